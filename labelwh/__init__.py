@@ -1,0 +1,1 @@
+"""Build and judge prognostic models when treatment decisions hide the outcome."""

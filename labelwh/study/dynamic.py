@@ -1,0 +1,50 @@
+"""Settings of the competing-risks models."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from labelwh.study.inputs import CENSORED
+from labelwh.study.section import Axis, Device, Section, distinct
+
+_ROLE_NAMES = {"favorable": "awakening", "unfavorable": "death", "limiting": "withdrawal"}
+
+
+class DynamicSettings(Section):
+    events: Annotated[
+        tuple[str, ...], Field(min_length=1, max_length=10), AfterValidator(distinct)
+    ] = ("awakening", "death", "withdrawal")
+    favorable: str | None = None
+    unfavorable: str | None = None
+    limiting: str | None = None
+    landmarks: Axis[NonNegativeFloat] = (6.0, 12.0)
+    horizons: Axis[PositiveFloat] = (24.0, 48.0, 72.0)
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The event that plays each known role. A role defaults by name, never by position."""
+        named = {role: getattr(self, role) or name for role, name in _ROLE_NAMES.items()}
+        return {role: event for role, event in named.items() if event in self.events}
+
+    @model_validator(mode="after")
+    def _roles_are_events(self) -> Self:
+        if CENSORED in (event.casefold() for event in self.events):
+            raise ValueError(f"{CENSORED!r} is always allowed; take it out of events")
+        for role in _ROLE_NAMES:
+            if getattr(self, role) not in (None, *self.events):
+                raise ValueError(f"{role} = {getattr(self, role)!r} is not one of the events")
+        if len(set(self.roles.values())) < len(self.roles):
+            raise ValueError("favorable, unfavorable and limiting must be different events")
+        return self
+
+
+class FineGraySettings(Section):
+    pass
+
+
+class DeepHitSettings(Section):
+    device: Device = "auto"
+
+
+class DdrsaSettings(Section):
+    device: Device = "auto"
