@@ -1,8 +1,11 @@
 """Patients over time, as every incidence model receives them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+
+from labelwh.errors import Refusal
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,23 @@ class Histories:
     series: np.ndarray  # (n, L, summaries) float32; no summaries when the study has no series
     names: tuple[str, ...]  # of the admission columns, then of the summaries
 
+    def without_series(self) -> "Histories":
+        names = self.names[: self.admission.shape[1]]
+        return replace(self, series=self.series[:, :, :0], names=names)
+
+    def latest(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each summary's last observed value at each landmark, and how long ago that was.
+
+        Both are (n, L, summaries), and NaN until the summary is first observed.
+        """
+        values = self.series.copy()
+        ages = np.where(np.isnan(values), np.float32(np.nan), np.float32(0))
+        for index, elapsed in enumerate(np.diff(self.landmarks), start=1):
+            gap = np.isnan(values[:, index])
+            np.copyto(values[:, index], values[:, index - 1], where=gap)
+            np.copyto(ages[:, index], ages[:, index - 1] + np.float32(elapsed), where=gap)
+        return values, ages
+
 
 @dataclass(frozen=True)
 class FollowUp:
@@ -28,3 +48,18 @@ class FollowUp:
     event: np.ndarray  # (n,) int: 0 censored, otherwise 1 + the position in `dynamic.events`
     held_out: np.ndarray  # (n,) bool: the inner validation split, shared by all families
     seed: int
+
+    def causes(self, codes: Sequence[int]) -> np.ndarray:
+        """(n,) 1 + the position of each patient's event in `codes`; any other event is censored."""
+        return (self.event[:, None] == np.asarray(codes)) @ np.arange(1, len(codes) + 1)
+
+    def at_risk(self) -> np.ndarray:
+        """(n, L) who is still event-free after each landmark. Somebody is, at every one."""
+        landmarks = self.histories.landmarks
+        at_risk = self.time[:, None] > landmarks
+        if not at_risk[:, -1].any():
+            raise Refusal(
+                f"dynamic.landmarks: no training patient is still at risk at {landmarks[-1]:g}, so "
+                "nothing can be learned there. Choose an earlier landmark, or check time.unit."
+            )
+        return at_risk

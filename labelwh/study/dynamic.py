@@ -2,10 +2,17 @@
 
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    model_validator,
+)
 
 from labelwh.study.inputs import CENSORED
-from labelwh.study.section import Axis, Device, Section, distinct
+from labelwh.study.section import Axis, Device, Section, T, distinct
 
 _ROLE_NAMES = {"favorable": "awakening", "unfavorable": "death", "limiting": "withdrawal"}
 
@@ -38,8 +45,33 @@ class DynamicSettings(Section):
         return self
 
 
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, int | float) else value
+
+
+# A grid's axis that may also be written as one number.
+Choices = Annotated[Axis[T], BeforeValidator(_listed)]
+
+
 class FineGraySettings(Section):
-    pass
+    # The ridge penalty on standardized columns. 0 is the classical, unpenalized model.
+    penalty: Choices[Annotated[float, Field(ge=0, le=1e9)]] = (
+        1.0,
+        3.0,
+        10.0,
+        30.0,
+        100.0,
+        300.0,
+        1000.0,
+        3000.0,
+    )
+    ablations: bool = True
+
+    @model_validator(mode="after")
+    def _zero_stands_alone(self) -> Self:
+        if 0 in self.penalty and len(self.penalty) > 1:
+            raise ValueError("penalty 0 cannot be weighed against others; give it alone or drop it")
+        return self
 
 
 class DeepHitSettings(Section):
