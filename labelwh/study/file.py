@@ -67,9 +67,9 @@ def _suggestion(path: list[str]) -> str:
         if field := section.model_fields.get(part):
             kinds = (field.annotation, *get_args(field.annotation))
             section = next(k for k in kinds if isinstance(k, type) and issubclass(k, Section))
+    if path[-1] in Study.model_fields:
+        return "It belongs at the top of the file, before the first [section]."
     known = [field.alias or key for key, field in section.model_fields.items() if not field.exclude]
     if nearest := difflib.get_close_matches(path[-1], known, n=1):
         return f'Did you mean "{nearest[0]}"?'
-    if path[-1] in Study.model_fields:
-        return "It belongs at the top of the file, before the first [section]."
     return f"The keys here are: {', '.join(known)}."

@@ -1,6 +1,6 @@
 """What every section of study.toml has in common."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -11,6 +11,9 @@ T = TypeVar("T")
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    # Keys that change no model's answers: where it runs, or which siblings it has.
+    NOT_IN_RUN_ID: ClassVar[tuple[str, ...]] = ("device",)
 
 
 def distinct(values: tuple[T, ...]) -> tuple[T, ...]:

@@ -19,6 +19,8 @@ from labelwh.study.section import Probability, Section
 MAX_FOLDS = 100
 MAX_REPEATS = 100
 
+_CURVE_POINTS = 36
+
 _PAPER_MAPPINGS = {
     "primary": (0.0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75),
     "lower": (0.0, 0.0, 0.01, 0.05, 0.1, 0.25, 0.5),
@@ -32,7 +34,7 @@ class Study(Section):
     synthetic: bool = False
     # A caveat that the report prints under its title.
     note: str = ""
-    seed: int = 0
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     folds: Annotated[int, Field(ge=2, le=MAX_FOLDS)] = 5
     repeats: Annotated[int, Field(ge=1, le=MAX_REPEATS)] = 1
     threshold: Annotated[float, Field(gt=0, lt=1)] = 0.01
@@ -59,6 +61,13 @@ class Study(Section):
         """Each category's probability, by mapping. The paper's three belong to its own scale."""
         on_paper_scale = self.ratings.scale == RatingsSettings().scale
         return (_PAPER_MAPPINGS if on_paper_scale else {}) | self.mappings
+
+    @property
+    def curve_times(self) -> list[float]:
+        """Where incidence curves are drawn: the horizons, and an even grid up to the longest."""
+        horizons = self.dynamic.horizons
+        grid = (round(max(horizons) * i / _CURVE_POINTS, 9) for i in range(1, _CURVE_POINTS))
+        return sorted({*horizons, *grid})
 
     def series_settings(self, name: str) -> SeriesSettings:
         return self.series.get(name) or SeriesSettings()
