@@ -1,0 +1,103 @@
+"""The rows of a text table, in batches of bounded size."""
+
+import csv
+import io
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+
+from labelwh.ingest.dialect import Dialect, open_text, settle, split
+from labelwh.ingest.grid import LINE, MAX_CELL, Grid, batched
+from labelwh.ingest.problems import Problems, counted
+
+_BLOCK = 16 * 2**20
+
+
+def text_grid(path: Path, expected: Collection[str], encoding: str | None) -> Grid:
+    dialect = settle(path, expected, encoding)
+    scan = partial(_scan, path, dialect)
+    return Grid(dialect.names, scan, usual_mark=dialect.usual_mark, row_names=dialect.row_names)
+
+
+def _scan(
+    path: Path,
+    dialect: Dialect,
+    positions: Sequence[int],
+    numeric: Collection[int],
+    problems: Problems,
+) -> Iterator[pl.DataFrame]:
+    """Arrow splits the rows while each line is one whole row; from there on, `csv` does."""
+    with open_text(path, dialect.encoding) as file:
+        done = dialect.header_line
+        for _ in range(done):
+            file.readline()
+        while block := file.read(_BLOCK) + file.readline(_BLOCK):
+            frame = _regular_rows(block, dialect, positions, numeric)
+            if frame is None:
+                lines = itertools.chain(
+                    io.StringIO(block), iter(partial(file.readline, _BLOCK), "")
+                )
+                yield from batched(_checked_rows(lines, done, dialect, problems), positions)
+                return
+            yield frame.with_columns(pl.int_range(done + 1, done + 1 + len(frame)).alias(LINE))
+            done += len(frame)
+
+
+def _regular_rows(
+    block: str, dialect: Dialect, positions: Sequence[int], numeric: Collection[int]
+) -> pl.DataFrame | None:
+    if '"' in block and (' "' in block or block.count('"') % 2):
+        return None
+    if dialect.separator == " ":
+        return None
+    types = {str(p): pa.float64() if p in numeric else pa.string() for p in positions}
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block.encode()),
+            pyarrow.csv.ReadOptions(column_names=[str(p) for p in range(len(dialect.names))]),
+            pyarrow.csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=["", "NA"],
+                strings_can_be_null=True,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return _regular_rows(block, dialect, positions, ()) if numeric else None
+    if '"' in block and len(table) != block.count("\n") + (not block.endswith("\n")):
+        return None
+    return pl.DataFrame(table)
+
+
+def _checked_rows(
+    lines: Iterable[str], done: int, dialect: Dialect, problems: Problems
+) -> Iterator[tuple[int, list[str]]]:
+    reader = split(lines, dialect.separator)
+    width = len(dialect.names)
+    line = done + 1
+    try:
+        for row in reader:
+            if len(row) == width:
+                yield line, row
+            elif any(cell.strip() for cell in row):
+                remedy = (
+                    f"Put quotes around any cell that holds {dialect.separator!r}."
+                    if len(row) > width
+                    else "Complete the row, or delete it if it is a note."
+                )
+                fields = counted(len(row), "field")
+                problems.add(f"has {fields} under {counted(width, 'name')}. {remedy}", line)
+            line = done + reader.line_num + 1
+    except csv.Error:
+        problems.add(
+            f"has a quote that is not closed, or a cell of over {MAX_CELL:,} characters. "
+            'Inside a quoted cell, write a quote as "".',
+            line,
+        )
+        raise problems.refusal() from None

@@ -1,0 +1,61 @@
+"""What every format is turned into: names over columns of cells, with no meaning given yet."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from labelwh.ingest import cells
+from labelwh.ingest.problems import Problems
+
+LINE = "line"
+# How far down the header may be, and how many rows settle a file's layout.
+HEAD_ROWS = 100
+MAX_COLUMNS = 20_000
+MAX_CELL = 100_000
+_BATCH_CELLS = 1_000_000
+
+# Takes the wanted columns' positions, those of them that should hold numbers, and the problems.
+# Yields frames of LINE and those columns, each named by its position.
+Scan = Callable[[Sequence[int], Collection[int], Problems], Iterator[pl.DataFrame]]
+
+
+@dataclass(frozen=True)
+class Grid:
+    names: Sequence[str]
+    scan: Scan
+    row_word: str = "line"
+    usual_mark: str = "."
+    # The first column is R's row names, for which the header has no field.
+    row_names: bool = False
+    # By position, what each code of a labeled column stands for.
+    labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
+
+
+def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> tuple[int, int]:
+    """The header's index, and how many of the expected names it has. Titles may stand above it."""
+    wanted = {cells.name_key(name) for name in expected}
+    found = []
+    for row in rows:
+        found.append(len(wanted.intersection(map(cells.name_key, row))))
+        if wanted and found[-1] == len(wanted):
+            break
+    if any(found):
+        return found.index(max(found)), max(found)
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    widest = max(filled, default=0)
+    return next((i for i, count in enumerate(filled) if count >= 0.75 * widest), 0), 0
+
+
+def batched(
+    rows: Iterable[tuple[int, Sequence[str | None]]], positions: Sequence[int]
+) -> Iterator[pl.DataFrame]:
+    """Frames of the wanted cells, from rows that come one by one with their line numbers."""
+    schema = {LINE: pl.Int64} | {str(position): pl.String for position in positions}
+    batch = []
+    for line, row in rows:
+        batch.append((line, *[row[position] or None for position in positions]))
+        if len(batch) * len(schema) >= _BATCH_CELLS:
+            yield pl.DataFrame(batch, schema=schema, orient="row")
+            batch = []
+    yield pl.DataFrame(batch, schema=schema, orient="row")

@@ -1,0 +1,155 @@
+"""Any table that a user may bring, opened by its format and read by the study's names."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+import polars as pl
+
+from labelwh.errors import Refusal
+from labelwh.ingest import cells
+from labelwh.ingest.delimited import text_grid
+from labelwh.ingest.frames import frame_grid, pandas_grid, parquet_grid
+from labelwh.ingest.grid import LINE, MAX_CELL, MAX_COLUMNS, Grid
+from labelwh.ingest.problems import Problems, quoted
+from labelwh.ingest.rows import Rows
+from labelwh.study.inputs import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Table: TypeAlias = Union[Path, pl.DataFrame, "pd.DataFrame"]
+
+
+@contextmanager
+def reading(place: str) -> Iterator[None]:
+    """Turn a library's complaint about a damaged file, of whichever class, into a refusal."""
+    try:
+        yield
+    except (Refusal, MemoryError):
+        raise
+    except UnicodeError as error:
+        raise Refusal(
+            f"{place} mixes text encodings, or is not in the one stated. Save it as UTF-8."
+        ) from error
+    except Exception as error:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+        raise Refusal(f"{place} cannot be read: {quoted(cause)}. Export it again.") from error
+
+
+def open_table(source: Table, settings: Source, section: str, expected: Collection[str]) -> "Sheet":
+    """`section` is where study.toml speaks of this table; `expected` names identify its header."""
+    place = source.name if isinstance(source, Path) else f"The {section} table"
+    if isinstance(source, Path) and not source.exists():
+        raise Refusal(f"{source} does not exist.")
+    with reading(place):
+        return Sheet(_grid(source, settings, expected), place, settings, section)
+
+
+def _grid(source: Table, settings: Source, expected: Collection[str]) -> Grid:
+    if isinstance(source, pl.DataFrame):
+        return frame_grid(source)
+    if not isinstance(source, Path):
+        return pandas_grid(source)
+    if source.suffix.lower() in (".parquet", ".pq"):
+        return parquet_grid(source)
+    return text_grid(source, expected, settings.encoding)
+
+
+class Sheet:
+    """An open table. Its columns are found whatever their case and spacing."""
+
+    def __init__(self, grid: Grid, place: str, settings: Source, section: str) -> None:
+        if len(grid.names) > MAX_COLUMNS:
+            raise Refusal(
+                f"{place} has {len(grid.names):,} columns, and the limit is {MAX_COLUMNS:,}. "
+                "Export only those that the study needs."
+            )
+        self.grid, self.settings, self.section = grid, settings, section
+        self.names = [cells.tidy(name) for name in grid.names]
+        self.problems = Problems(place, grid.row_word)
+        self.notes: list[str] = []
+        # SUPPORT2's publisher, for one, leaves the ids as R's row names.
+        named = settings.id != Source().id and not self._nearest(settings.id)
+        if grid.row_names and named:
+            self.names[0] = settings.id
+            self.notes.append(f"The first column of {place} has no name, and was read as the id.")
+        self._positions = defaultdict(list)
+        for position, name in enumerate(self.names):
+            self._positions[cells.name_key(name)].append(position)
+
+    def find(self, name: str) -> list[int]:
+        alike = self._positions.get(cells.name_key(name), [])
+        return [position for position in alike if self.names[position] == name] or alike
+
+    def has(self, name: str) -> bool:
+        return bool(self.find(name))
+
+    def require(self, names: Iterable[str], key: str) -> None:
+        """Note a problem for each name, given under the study's `key`, that is not one column."""
+        for name in names:
+            if len(found := self.find(name)) > 1:
+                self.problems.add(
+                    f"{len(found)} columns are named {quoted(name)}. Rename the others."
+                )
+            elif not found:
+                nearest = self._nearest(name)
+                listed = ", ".join(quoted(name) for name in self.names[:12] if name)
+                hint = f"Did you mean {quoted(nearest)}?" if nearest else f"The first are {listed}."
+                self.problems.add(
+                    f"no column is named {quoted(name)} ({self.section}.{key}). {hint}"
+                )
+
+    def require_recoded(self) -> None:
+        self.require(self.settings.missing.keys() - {"*"}, "missing")
+        self.require(self.settings.replace.keys() - {"*"}, "replace")
+
+    def _nearest(self, name: str) -> str | None:
+        known = {cells.name_key(other): other for other in self.names}
+        nearest = difflib.get_close_matches(cells.name_key(name), known, n=1)
+        return known[nearest[0]] if nearest else None
+
+    def batches(self, names: Iterable[str], numeric: Iterable[str] = ()) -> Iterator[Rows]:
+        """The named columns, without the rows that are blank in all of them."""
+        self.problems.refuse_if_any()
+        positions = list(dict.fromkeys(self.find(name)[0] for name in names))
+        plain = (self.settings.decimal or self.grid.usual_mark) == "."
+        numbers = {self.find(name)[0] for name in numeric if plain}
+        scan = self.grid.scan(positions, numbers, self.problems)
+        while True:
+            with reading(self.problems.place):
+                frame = next(scan, None)
+            if frame is None:
+                return
+            self._check_cells(frame)
+            yield Rows(self, _without_blank_rows(frame, positions))
+
+    def read(self, names: Iterable[str]) -> Rows:
+        frames = [rows.frame for rows in self.batches(names)]
+        if not sum(map(len, frames)):
+            self.problems.add("there are no rows under the header.")
+            raise self.problems.refusal()
+        return Rows(self, pl.concat(frames, how="vertical_relaxed", rechunk=True))
+
+    def _check_cells(self, frame: pl.DataFrame) -> None:
+        for column in frame.drop(LINE):
+            name = self.names[int(column.name)]
+            if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
+                self.problems.add(f"holds {column.dtype}, not numbers or text.", column=name)
+                raise self.problems.refusal()
+            if column.dtype == pl.String and (long := column.str.len_bytes() > MAX_CELL).any():
+                line = frame[LINE].filter(long)[0]
+                self.problems.add(f"has over {MAX_CELL:,} characters. Shorten it.", line, name)
+                raise self.problems.refusal()
+
+
+def _without_blank_rows(frame: pl.DataFrame, positions: list[int]) -> pl.DataFrame:
+    blank = frame
+    for position in positions:
+        blank = blank.filter(cells.text(blank[str(position)]).is_null())
+        if blank.is_empty():
+            return frame
+    return frame.filter(~pl.col(LINE).is_in(blank[LINE].implode()))
