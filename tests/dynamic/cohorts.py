@@ -4,6 +4,7 @@ import numpy as np
 
 from labelwh.dynamic.histories import FollowUp, Histories
 
+ORACLES = ["mgus2", "pbcseq_lm0000", "pbcseq_lm0365", "pbcseq_lm0730", "pbcseq_lm1461"]
 TIMES = np.array([2.0, 4.0, 6.0, 8.0, 12.0, np.inf])
 
 

@@ -5,8 +5,7 @@ import pytest
 from labelwh.dynamic import controls
 from labelwh.study.dynamic import DynamicSettings
 from labelwh.study.recovery import ControlSettings
-from tests.dynamic.cohorts import admission_only
-from tests.dynamic.test_fine_gray import ORACLES
+from tests.dynamic.cohorts import ORACLES, admission_only
 
 
 @pytest.mark.parametrize("name", ORACLES)

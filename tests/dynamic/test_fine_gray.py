@@ -10,9 +10,7 @@ from labelwh.dynamic.totals import capped
 from labelwh.errors import Refusal
 from labelwh.study import parse_study
 from labelwh.study.dynamic import DynamicSettings, FineGraySettings
-from tests.dynamic.cohorts import TIMES, admission_only, with_series
-
-ORACLES = ["mgus2", "pbcseq_lm0000", "pbcseq_lm0365", "pbcseq_lm0730", "pbcseq_lm1461"]
+from tests.dynamic.cohorts import ORACLES, TIMES, admission_only, with_series
 
 
 def fit(follow_up, times=TIMES, events=("a", "b", "c"), **keys):
