@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from labelwh.study.inputs import CENSORED
+from labelwh.study.recovery import Epochs, Rate, Rows, Units, Weight, _limit_grid
 from labelwh.study.section import Axis, Device, Section, T, distinct
 
 _ROLE_NAMES = {"favorable": "awakening", "unfavorable": "death", "limiting": "withdrawal"}
@@ -54,6 +55,8 @@ Choices = Annotated[Axis[T], BeforeValidator(_listed)]
 
 
 class FineGraySettings(Section):
+    NOT_IN_RUN_ID = ("ablations",)
+
     # The ridge penalty on standardized columns. 0 is the classical, unpenalized model.
     penalty: Choices[Annotated[float, Field(ge=0, le=1e9)]] = (
         1.0,
@@ -65,6 +68,7 @@ class FineGraySettings(Section):
         1000.0,
         3000.0,
     )
+    # Whether to fit two_events and one_event too.
     ablations: bool = True
 
     @model_validator(mode="after")
@@ -74,9 +78,41 @@ class FineGraySettings(Section):
         return self
 
 
-class DeepHitSettings(Section):
+class NetworkSettings(Section):
+    """What Dynamic-DeepHit and DDRSA share. The first four keys span the grid."""
+
+    NOT_IN_RUN_ID = ("ablations", "device")
+
+    learning_rate: Choices[Rate] = (1e-3,)
+    # The weight of the ranking loss, beside the likelihood's 1.
+    ranking: Choices[Weight] = (0.5,)
+    # The weight of the squared error in predicting the next step's summaries.
+    next_step: Choices[Weight] = (0.1,)
+    dropout: Choices[Annotated[float, Field(ge=0, le=0.99)]] = (0.2, 0.4)
+    # The width of the encoder's layers and of each perceptron's.
+    hidden: Units = 64
+    # Into how many bins, equally full of events, the remaining time is cut. Horizons add edges.
+    bins: Annotated[int, Field(ge=1, le=500)] = 12
+    # Patients in a batch, each with all of their prefixes.
+    batch_size: Rows = 32
+    epochs: Epochs = 100
+    # Training stops after this many epochs without a better validation loss.
+    patience: Epochs = 10
+    # Whether to fit two_events and one_event too.
+    ablations: bool = True
     device: Device = "auto"
 
+    @model_validator(mode="after")
+    def _grid_is_affordable(self) -> Self:
+        _limit_grid(self.learning_rate, self.ranking, self.next_step, self.dropout)
+        return self
 
-class DdrsaSettings(Section):
-    device: Device = "auto"
+
+class DeepHitSettings(NetworkSettings):
+    pass
+
+
+class DdrsaSettings(NetworkSettings):
+    # The width of each event's recurrent decoder.
+    decoder: Units = 16
+    ablations: bool = False
