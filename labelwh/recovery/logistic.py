@@ -1,0 +1,58 @@
+"""Standardization and ridge logistic regression, in NumPy so that every family can afford them."""
+
+import numpy as np
+
+# Keeps the intercept finite when every label is the same.
+_INTERCEPT_PENALTY = 1e-8
+_MAX_STEPS = 100
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.maximum(logits, -700, dtype=np.float64)))
+
+
+def cross_entropy(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.logaddexp(0, logits) - y * logits
+
+
+def standardization(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The center and factor of `(x - center) * factor`. A constant column's factor is 0."""
+    spread = x.std(axis=0, dtype=np.float64)
+    varies = x.max(axis=0) > x.min(axis=0)
+    factor = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+    return x.mean(axis=0, dtype=np.float64), factor
+
+
+def fit_logistic(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Intercept, then slopes on the scale of x. The ridge is C = 1 on standardized columns."""
+    center, factor = standardization(x)
+    coefficients = solve_ridge((x - center) * factor, y, penalty=1.0)
+    slopes = coefficients[1:] * factor
+    return np.append(coefficients[0] - center @ slopes, slopes)
+
+
+def linear(coefficients: np.ndarray, x: np.ndarray) -> np.ndarray:
+    return coefficients[0] + x @ coefficients[1:]
+
+
+def solve_ridge(x: np.ndarray, y: np.ndarray, penalty: float) -> np.ndarray:
+    """Minimize the summed cross-entropy + penalty / 2 * |slopes|^2 by damped Newton steps."""
+    design = np.column_stack([np.ones(len(x)), x])
+    ridge = np.append(_INTERCEPT_PENALTY, np.full(x.shape[1], penalty))
+
+    def objective(at: np.ndarray) -> float:
+        return cross_entropy(design @ at, y).sum() + ridge @ at**2 / 2
+
+    coefficients = np.zeros(len(ridge))
+    loss = objective(coefficients)
+    for _ in range(_MAX_STEPS):
+        p = sigmoid(design @ coefficients)
+        gradient = design.T @ (p - y) + ridge * coefficients
+        weighted = design * np.sqrt(p * (1 - p))[:, None]
+        step = np.linalg.solve(weighted.T @ weighted + np.diag(ridge), gradient)
+        if gradient @ step < 1e-9 * (1 + loss):
+            return coefficients - step
+        while (stepped := objective(coefficients - step)) > loss:
+            step /= 2
+        coefficients, loss = coefficients - step, stepped
+    return coefficients
