@@ -88,7 +88,7 @@ class Sheet:
     def has(self, name: str) -> bool:
         return bool(self.find(name))
 
-    def require(self, names: Iterable[str], key: str) -> None:
+    def require(self, names: Iterable[str], key: str | None = None) -> None:
         """Note a problem for each name, given under the study's `key`, that is not one column."""
         for name in names:
             if len(found := self.find(name)) > 1:
