@@ -1,7 +1,10 @@
-"""Dynamic-DeepHit."""
+"""Dynamic-DeepHit: a perceptron for each event reads the encoded history."""
+
+import numpy as np
 
 from labelwh.dynamic.event_sets import all_and_ablations
-from labelwh.fitted import Variant
+from labelwh.dynamic.histories import FollowUp, Histories
+from labelwh.fitted import Fitted, Variant
 from labelwh.study.dynamic import DeepHitSettings, DynamicSettings
 
 REVISION = 1
@@ -11,3 +14,17 @@ def variants(
     settings: DeepHitSettings, dynamic: DynamicSettings, has_series: bool
 ) -> list[Variant]:
     return all_and_ablations(dynamic, has_series, settings.ablations)
+
+
+def fit(
+    follow_up: FollowUp, settings: DeepHitSettings, variant: Variant, times: np.ndarray
+) -> Fitted:
+    from labelwh.dynamic import neural
+
+    return neural.fit(follow_up, settings, variant, times)
+
+
+def predict(fitted: Fitted, histories: Histories, settings: DeepHitSettings) -> np.ndarray:
+    from labelwh.dynamic import neural
+
+    return neural.predict(fitted, histories, settings)

@@ -10,7 +10,7 @@ import numpy as np
 
 from labelwh.dynamic.event_sets import all_and_ablations, modeling
 from labelwh.dynamic.histories import FollowUp, Histories
-from labelwh.dynamic.scaling import center_and_scale, deviations, first_of_each
+from labelwh.dynamic.scaling import center_and_scale, deviations, informative
 from labelwh.dynamic.totals import capped
 from labelwh.errors import Refusal
 from labelwh.fitted import Fitted, Variant
@@ -47,19 +47,21 @@ def fit(
     events = variant.parameters["events"]
     cause = follow_up.causes(variant.parameters["codes"])
     at_risk = follow_up.at_risk()
-    terms = _terms(histories)
+    terms = histories.terms
 
     landmarks = histories.landmarks.tolist()
     centers = np.zeros((len(landmarks), len(terms)))
     coefficients = np.zeros((len(landmarks), len(events), len(terms)))
     baselines = np.zeros((len(landmarks), len(events), len(times) + _TAIL_POINTS))
     details: dict[str, Any] = {"coefficients": [], "penalties": []}
-    for index, columns in enumerate(_columns(histories)):
+    for index, columns in enumerate(histories.columns()):
         rows = at_risk[:, index]
         remaining = follow_up.time[rows] - landmarks[index]
         centers[index], scale = center_and_scale(columns[rows])
         x = deviations(columns[rows], centers[index]) * scale
-        used = _informative(x, len(histories.names), min(settings.penalty))
+        used = informative(x, len(histories.names))
+        if 0 in settings.penalty:
+            used = used[_independent(x[:, used])]
         x = np.ascontiguousarray(x[:, used])
         knots = _knots(times, remaining[cause[rows] > 0])
         for position, event in enumerate(events):
@@ -106,34 +108,9 @@ def separate_incidences(fitted: Fitted, histories: Histories) -> Iterator[np.nda
     if not fitted.details["reads_series"]:
         histories = histories.without_series()
     arrays = (fitted.arrays[name] for name in ("centers", "coefficients", "baselines"))
-    for columns, center, coefficients, baseline in zip(_columns(histories), *arrays, strict=True):
+    for columns, center, coefficients, baseline in zip(histories.columns(), *arrays, strict=True):
         score = np.minimum(deviations(columns, center) @ coefficients.T, _MAX_SCORE)
         yield -np.expm1(-np.exp(score)[:, :, None] * baseline)
-
-
-def _terms(histories: Histories) -> list[str]:
-    summaries = histories.names[histories.admission.shape[1] :]
-    return [
-        *histories.names,
-        *(f"time since {name}" for name in summaries),
-        *(f"never observed {name}" for name in summaries),
-    ]
-
-
-def _columns(histories: Histories) -> Iterator[np.ndarray]:
-    """For each landmark, (n, terms)."""
-    values, ages = histories.latest()
-    for index in range(len(histories.landmarks)):
-        latest = values[:, index]
-        yield np.hstack([histories.admission, latest, ages[:, index], np.isnan(latest)])
-
-
-def _informative(x: np.ndarray, measured: int, penalty: float) -> np.ndarray:
-    """The positions of the columns to fit."""
-    # Summaries that are recorded together have the same gaps, and share one column for them.
-    distinct = np.r_[np.ones(measured, dtype=bool), first_of_each(x[:, measured:])]
-    used = np.flatnonzero(x.any(axis=0) & distinct)
-    return used if penalty > 0 else used[_independent(x[:, used])]
 
 
 def _independent(x: np.ndarray) -> np.ndarray:

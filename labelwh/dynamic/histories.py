@@ -1,6 +1,6 @@
 """Patients over time, as every incidence model receives them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,6 +37,23 @@ class Histories:
             np.copyto(values[:, index], values[:, index - 1], where=gap)
             np.copyto(ages[:, index], ages[:, index - 1] + np.float32(elapsed), where=gap)
         return values, ages
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of `columns`."""
+        summaries = self.names[self.admission.shape[1] :]
+        return [
+            *self.names,
+            *(f"time since {name}" for name in summaries),
+            *(f"never observed {name}" for name in summaries),
+        ]
+
+    def columns(self) -> Iterator[np.ndarray]:
+        """For each landmark, (n, terms): all that a model may know then."""
+        values, ages = self.latest()
+        for index in range(len(self.landmarks)):
+            latest = values[:, index]
+            yield np.hstack([self.admission, latest, ages[:, index], np.isnan(latest)])
 
 
 @dataclass(frozen=True)

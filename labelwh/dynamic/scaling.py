@@ -4,13 +4,16 @@ import numpy as np
 
 
 def center_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean, and what to multiply its deviations by: 0 if it never varies."""
+    """Each column's mean, and what to multiply its deviations by.
+
+    Both are 0 for a column that never varies, whose mean may be one patient's value.
+    """
     observed = ~np.isnan(rows)
     count = np.maximum(observed.sum(0), 1)
     center = rows.sum(0, where=observed, dtype=np.float64) / count
     spread = np.sqrt(np.square(rows - center).sum(0, where=observed) / count)
     varies = np.fmax.reduce(rows) > np.fmin.reduce(rows)
-    return center, np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+    return center * varies, np.divide(1, spread, out=np.zeros_like(spread), where=varies)
 
 
 def deviations(rows: np.ndarray, center: np.ndarray) -> np.ndarray:
@@ -18,8 +21,9 @@ def deviations(rows: np.ndarray, center: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(rows), 0, rows - center)
 
 
-def first_of_each(columns: np.ndarray) -> np.ndarray:
-    """(columns,) true for those that repeat no earlier one."""
-    first: dict[bytes, int] = {}
-    kept = [first.setdefault(column.tobytes(), i) == i for i, column in enumerate(columns.T)]
-    return np.array(kept, dtype=bool)
+def informative(x: np.ndarray, measured: int) -> np.ndarray:
+    """The positions of the standardized columns worth fitting. Those past `measured` mark gaps."""
+    # Summaries that are recorded together have the same gaps, and share one column for them.
+    gaps = {x[:, index].tobytes(): index for index in reversed(range(measured, x.shape[1]))}
+    distinct = np.array([*range(measured), *sorted(gaps.values())], dtype=np.int64)
+    return distinct[x.any(axis=0)[distinct]]
