@@ -34,11 +34,6 @@ class Busy(Refusal):
 
 @contextmanager
 def reading(path: Path, patience: float = PATIENCE_SECONDS) -> Iterator[DuckDBPyConnection]:
-    if not path.exists():
-        raise Refusal(
-            f"There is no warehouse in {path.parent}. Run `labelwh ingest --cohort FILE`, "
-            "or name another folder with -w."
-        )
     with _connected(path, patience, read_only=True) as connection:
         if schema.is_current(connection):
             yield connection

@@ -27,8 +27,8 @@ def put(connection: DuckDBPyConnection, table: Versioned, version: str, rows: pl
 
 
 def get(connection: DuckDBPyConnection, table: Versioned, version: str) -> pl.DataFrame:
-    return connection.execute(
-        f"select * exclude (version) from stored.{table} where version = ?", [version]
+    return connection.sql(
+        f"select * exclude (version) from stored.{table} where version = ?", params=[version]
     ).pl()
 
 

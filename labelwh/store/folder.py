@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
+from labelwh.errors import Refusal
 from labelwh.files import owner_only
 
 log = logging.getLogger(__name__)
@@ -18,6 +20,8 @@ _GITIGNORE = "*\n!.gitignore\n!study.toml\n!queries/\n!queries/*.sql\n"
 class Folder:
     path: Path
 
+    PATIENT_PAGES = "patient-*.html"
+
     @property
     def study(self) -> Path:
         return self.path / "study.toml"
@@ -29,6 +33,21 @@ class Folder:
     @property
     def spool(self) -> Path:
         return self.path / ".spool"
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+    def patient_page(self, patient_id: str) -> Path:
+        # Quoted, so that no id can name another folder.
+        return self.path / self.PATIENT_PAGES.replace("*", quote(patient_id, safe="")[:200])
+
+    def require_database(self) -> None:
+        if not self.database.exists():
+            raise Refusal(
+                f"There is no warehouse in {self.path}. Run `labelwh ingest --cohort FILE`, "
+                "or name another folder with -w."
+            )
 
     def create(self) -> None:
         with owner_only():

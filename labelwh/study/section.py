@@ -10,7 +10,9 @@ T = TypeVar("T")
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True, defer_build=True
+    )
 
     # Keys that change no model's answers: where it runs, or which siblings it has.
     NOT_IN_RUN_ID: ClassVar[tuple[str, ...]] = ("device",)

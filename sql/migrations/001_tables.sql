@@ -186,7 +186,8 @@ create table stored.validations (
     position integer primary key,
     run_id varchar not null,
     trained_run_id varchar not null,
-    overlap_checked boolean not null,
+    from_file boolean not null,
+    training_patients integer not null,
     -- The training cohort in aggregate, since a model file brings no rows to compare with.
     training_mix struct(variable varchar, level varchar, mean double, sd double)[] not null
 );

@@ -1,0 +1,1 @@
+"""Cross-validation: folds, feature encoding, planning, running tasks and saving runs."""

@@ -1,0 +1,46 @@
+"""The model families. A new one is a module, its section of the study, and a line here."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import Literal
+
+from labelwh.study import Study
+from labelwh.study.recovery import TabPFNSettings
+from labelwh.study.section import Section
+
+Kind = Literal["recovery", "incidence"]
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    kind: Kind
+    module_name: str
+    # Rough effort for one model and fold. It only orders the tasks and paces the progress bar.
+    cost: float
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(self.module_name)
+
+    def settings(self, study: Study) -> Section:
+        # TabPFN's is the one section whose absence means something.
+        return getattr(study, self.name) or TabPFNSettings()
+
+
+FAMILIES = (
+    Family("xgboost", "recovery", "labelwh.recovery.boosting", cost=1),
+    Family("forest", "recovery", "labelwh.recovery.forest", cost=3),
+    Family("tabpfn", "recovery", "labelwh.recovery.tabpfn", cost=500),
+    Family("neural", "recovery", "labelwh.recovery.neural", cost=2),
+    Family("frontier", "recovery", "labelwh.recovery.frontier", cost=0.5),
+    Family("control", "recovery", "labelwh.recovery.controls", cost=0.05),
+    Family("fine_gray", "incidence", "labelwh.dynamic.fine_gray", cost=10),
+    Family("deephit", "incidence", "labelwh.dynamic.deephit", cost=100),
+    Family("ddrsa", "incidence", "labelwh.dynamic.ddrsa", cost=150),
+    Family("control", "incidence", "labelwh.dynamic.controls", cost=0.05),
+)
+
+# Predictions made elsewhere: planned and scored like any family, but never fitted.
+IMPORTED = Family("imported", "recovery", "", cost=0)

@@ -1,0 +1,1 @@
+"""Models fitted on all patients: training them, and using them on new patients."""
