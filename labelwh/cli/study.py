@@ -118,9 +118,9 @@ def status(warehouse: Warehouse) -> None:
     if rows:
         totals = Counter(each.state for each in found.models)
         click.echo("Models: " + ", ".join(f"{count} {state}" for state, count in totals.items()))
-    for state, family, count, names in rows:
+    for state, family, count, listed in rows:
         lead = f"  {state:<9}{count:>3} {family + '/':<11}"
-        click.echo(click.wrap_text(names, 100, lead, " " * len(lead)))
+        click.echo(click.wrap_text(listed, 100, lead, " " * len(lead)))
     for each in found.models:
         if each.reason:
             click.echo(f"{each.model} failed in {each.reason}")

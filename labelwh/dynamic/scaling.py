@@ -26,4 +26,4 @@ def informative(x: np.ndarray, measured: int) -> np.ndarray:
     # Summaries that are recorded together have the same gaps, and share one column for them.
     gaps = {x[:, index].tobytes(): index for index in reversed(range(measured, x.shape[1]))}
     distinct = np.array([*range(measured), *sorted(gaps.values())], dtype=np.int64)
-    return distinct[x.any(axis=0)[distinct]]
+    return distinct[np.count_nonzero(x, axis=0)[distinct] > 0]

@@ -1,4 +1,4 @@
-"""`purge`: rewrite the warehouse with only what is current. Deleting rows would leave their bytes."""
+"""`purge`: rewrite the warehouse with only what is current. Deleted rows would leave bytes."""
 
 import shutil
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from labelwh.store.connection import creating, reading, writing
 from labelwh.store.folder import Folder
 from labelwh.store.snapshots import Snapshot
 
-_RUN_TABLES = ("fits", "predictions", "incidences", "curves", "validations")
+_RUN_TABLES = ("fits", "predictions", "calibrations", "incidences", "curves", "validations")
 
 # Ids in an earlier version of the study's own cohort, or in rows read for one, and not in today's.
 _FORMER_PATIENTS = """
@@ -46,7 +46,7 @@ class PurgeSummary:
 def purge(folder: Folder, *, dry_run: bool) -> PurgeSummary:
     pages = list(folder.path.glob(folder.PATIENT_PAGES))
     with reading(folder.database) as old:
-        [counts] = old.execute(f"""
+        [(patients, runs, trained)] = old.execute(f"""
             select
                 (select count(*) from ({_FORMER_PATIENTS})),
                 (select count(*) from stored.runs) - (select count(*) from runs)
@@ -63,7 +63,7 @@ def purge(folder: Folder, *, dry_run: bool) -> PurgeSummary:
         shutil.rmtree(f"{folder.database}.tmp", ignore_errors=True)
         for page in pages:
             page.unlink()
-    return PurgeSummary(*counts, pages=len(pages))
+    return PurgeSummary(patients, runs, trained, len(pages))
 
 
 def _copy_current(old: DuckDBPyConnection, new: DuckDBPyConnection) -> None:

@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection
 
 from labelwh.experiment.folds import assign_folds
 from labelwh.experiment.plan import Run, plan, run_ids
+from labelwh.experiment.recalibration import store_calibrations
 from labelwh.identity import version_of
 from labelwh.store import data, snapshots
 from labelwh.store.snapshots import Snapshot
@@ -68,3 +69,5 @@ def save_runs(
     for table, records in (("runs", headers), ("fits", fits)):
         if records:
             data.append(connection, table, pl.DataFrame(records))
+    if recovery := [str(header["run_id"]) for header in headers if header["kind"] == "recovery"]:
+        store_calibrations(connection, recovery)

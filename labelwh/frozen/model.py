@@ -86,7 +86,7 @@ class TrainedModel:
             return cls(Card.model_validate(document), arrays)
         except (ValueError, KeyError, TypeError) as error:
             raise Refusal(
-                f"{place} is damaged, or is no model file. `labelwh train MODEL -o FILE` writes one."
+                f"{place} is damaged, or is no model file. `labelwh train -o FILE` writes one."
             ) from error
 
 
@@ -107,7 +107,7 @@ def shareable(study: Study) -> Study:
     for key in ("outcome", "event", "event_time"):
         if names_id(getattr(cohort, key) or ""):
             changes[key] = None
-    blank = {"replace": {}, "missing": {}, "sheet": None}
+    blank: dict[str, Any] = {"replace": {}, "missing": {}, "sheet": None}
     return study.model_copy(
         update={
             "cohort": cohort.model_copy(update=changes),

@@ -34,7 +34,7 @@ class Rows:
 
 @dataclass
 class Batch:
-    """Ratings and series are held as they were read, so that an old cohort gets all of them back."""
+    """Ratings and series are held as they were read, so that an old cohort gets them all back."""
 
     study: Study
     patients: pl.DataFrame
@@ -192,7 +192,7 @@ class Batch:
         self.notes += found.notes
 
     def _carry_over(self, old: "Batch") -> None:
-        """Keep the old ratings and series, unless this cohort needs rows that were left out then."""
+        """Keep the old ratings and series, unless this cohort needs rows that they left out."""
         ids = set(self.patients["patient_id"])
         readmitted = ids & old.excluded_ids
         incomplete = ["ratings"] if readmitted and old.ratings_skipped_excluded else []

@@ -9,30 +9,19 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-_MISSING = [
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "#na",
-    "<na>",
-    "nan",
-    "nat",
-    "null",
-    "#null!",
-    "\\n",
-    ".",
-]
+from labelwh.study.inputs import ANSWERS
+
+_MISSING = r"(?i)^(|#?n/?a|n\.a\.|<na>|nan|nat|null|#null!|\\n|\.)$"
 _DASHES = ["-", "--", "\N{EN DASH}", "\N{EM DASH}"]
 # These can be levels ("None" of sedation), but where a number belongs they mean that there is none.
 _NO_NUMBER = [*_DASHES, "?", "none", "missing", "unknown", "unk", "nd", "not done", "not recorded"]
 
-_YES = ("yes", "y", "true", "t", "checked", "1")
-_NO = ("no", "n", "false", "f", "unchecked", "0")
-_ANSWERS = dict.fromkeys(_YES, "yes") | dict.fromkeys(_NO, "no")
+SPREADSHEET_ERROR = r"^#(DIV/0!|NAME\?|NUM!|REF!|VALUE!|SPILL!|##+)$"
 
 _INVISIBLE = "[\u200b-\u200f\u2060\ufeff\xad\x1a]"
+# How exporters keep a spreadsheet from reading text as a number or a formula.
+_GUARDED = r'^="(.*)"$|^\'([0-9=+@-].*)$'
+_UNTIDY = f"[^ -~]|^ | $|  |{_GUARDED}|{_MISSING}"
 # 1,234 and 1.234 are each a thousand in one country and about one in another.
 _AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _DECIMAL = r"^[+-]?[0-9]*{mark}[0-9]+([eE][+-]?[0-9]+)?$"
@@ -53,11 +42,6 @@ def name_key(text: str) -> str:
     return re.sub(r"[ _.-]+", "_", key(text))
 
 
-def level_key(level: str) -> str:
-    """What a level has in common with the same level in another file."""
-    return _ANSWERS.get(key(level), key(level))
-
-
 def spell(number: float) -> str:
     """A number as text that reads the same under either decimal mark."""
     text = repr(number).removesuffix(".0")
@@ -67,41 +51,42 @@ def spell(number: float) -> str:
 def text(column: pl.Series) -> pl.Series:
     """Cells as tidy text, with the usual spellings of missing as null."""
     if column.dtype.is_float():
-        spelled = (column.cast(pl.String)).str.strip_suffix(".0")
+        spelled = column.cast(pl.String).str.strip_suffix(".0")
         return _unless(spelled, column.is_nan())
     if column.dtype == pl.Duration:
         return column.dt.to_string()
     column = column.cast(pl.String)
-    distinct = column.drop_nulls().unique()
-    tidied = distinct.str.replace_all(_INVISIBLE, "").str.normalize("NFC")
-    tidied = tidied.str.replace_all(r"\s+", " ").str.strip_chars()
-    tidied = _unless(tidied, tidied.str.to_lowercase().is_in(_MISSING))
-    return column if tidied.equals(distinct) else column.replace(distinct, tidied)
+    distinct = column.unique()
+    untidy = distinct.filter(distinct.str.contains(_UNTIDY))
+    if untidy.is_empty():
+        return column
+    tidied = untidy.str.replace_all(_INVISIBLE, "").str.normalize("NFC")
+    tidied = tidied.str.replace_all(r"\s+", " ").str.strip_chars().str.replace(_GUARDED, "$1$2")
+    return _respelled(column, untidy, _unless(tidied, tidied.str.contains(_MISSING)))
 
 
 def recoded(
     column: pl.Series, missing: Sequence[float | str], replace: Mapping[str, float | str]
 ) -> pl.Series:
     """Apply a site's own codes. A number matches by value, and text whatever its case or spaces."""
-    codes = {_code(str(old)): new for old, new in replace.items()}
-    codes |= {_code(str(old)): "" for old in missing}
-    if column.dtype.is_numeric() and not replace:
-        values = numbers(column)[0]
-        return _unless(values, values.is_in([code for code in codes if isinstance(code, float)]))
+    if column.dtype.is_temporal():
+        return column
+    codes = {code(old): new for old, new in replace.items()} | dict.fromkeys(map(code, missing), "")
     spelled = text(column)
     if column.dtype.is_numeric():
         spelled = spelled.str.replace(_AMBIGUOUS, "${0}0")
     changes = {
         cell: new if isinstance(new, str) else spell(new)
         for cell in spelled.drop_nulls().unique()
-        if (new := codes.get(_code(cell))) is not None
+        if (new := codes.get(code(cell))) is not None
     }
-    return spelled.replace(changes) if changes else spelled
+    return spelled.replace(changes) if changes else column
 
 
-def _code(cell: str) -> float | str:
-    squeezed = key(cell).replace(" ", "").replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    return float(squeezed) if re.fullmatch(r"[+-]?[0-9]+(\.[0-9]*)?", squeezed) else squeezed
+def code(cell: float | str) -> float | str:
+    """What a cell and the study's mention of it have in common."""
+    squeezed = "".join(str(cell).split()).lower().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    return float(squeezed) if re.fullmatch(r"[+-]?[0-9]+(\.[0-9]*)?", squeezed) else key(squeezed)
 
 
 def stated(column: pl.Series) -> pl.Series:
@@ -111,38 +96,36 @@ def stated(column: pl.Series) -> pl.Series:
 
 
 def answers(spelled: pl.Series) -> pl.Series | None:
-    """True and false, if the column is one of yes and no. A column of F alone is not."""
+    """Yes and no, if the column is one of those. F alone is not, and nor are 0 and 1 alone."""
     lower = spelled.str.to_lowercase().str.replace(r"^([01])[.,]0+$", "$1")
-    found = set(lower.drop_nulls().unique().head(len(_ANSWERS) + 1))
-    if not found <= _ANSWERS.keys() or found <= {"0", "1"} or found == {"f"}:
+    found = set(lower.drop_nulls().unique().head(len(ANSWERS) + 1))
+    if not found <= ANSWERS.keys() or found <= {"0", "1"} or found == {"f"}:
         return None
-    return lower.is_in(_YES)
+    return lower.replace(ANSWERS)
 
 
 def levels(column: pl.Series) -> pl.Series:
     """Categories, with one spelling for each."""
-    spelled = text(column)
+    if column.dtype != pl.String:
+        column = text(column)
+    counts = column.alias("cell").value_counts()
+    spelled = text(counts["cell"])
     if not (spelled == "+").any():
         spelled = _unless(spelled, spelled.is_in(_DASHES))
-    if (yes := answers(spelled)) is not None:
-        return yes.replace_strict({True: "yes", False: "no"}, return_dtype=pl.String)
+    if (answered := answers(spelled)) is not None:
+        return _respelled(column, counts["cell"], answered)
     spelled = spelled.str.replace(r"^(-?[0-9]+)[.,]0{1,2}$", "$1")
-    distinct = spelled.drop_nulls().unique()
-    if distinct.str.contains(r"^-?(0|[1-9][0-9]*)?([.,][0-9]+)?$").all():
-        short = distinct.str.replace(",", ".").cast(pl.Float64, strict=False).cast(pl.String)
+    if spelled.str.contains(r"^-?(0|[1-9][0-9]*)?([.,][0-9]+)?$").all():
+        short = spelled.str.replace(",", ".").cast(pl.Float64, strict=False)
         # Unless they are codes, of which 1.1 and 1.10 are two.
-        if short.drop_nulls().n_unique() == len(distinct) and distinct.str.contains("[.,]").any():
-            return spelled.replace(distinct, short.str.strip_suffix(".0"))
-    return one_spelling(spelled)
-
-
-def one_spelling(spelled: pl.Series) -> pl.Series:
-    """Words that differ only in case all become the commonest of them."""
-    counts = spelled.drop_nulls().rename("cell").value_counts()
-    usual = counts.sort(["count", "cell"], descending=[True, False]).with_columns(
-        usual=pl.col("cell").first().over(pl.col("cell").str.to_lowercase())
-    )
-    return spelled.replace(usual["cell"], usual["usual"])
+        if short.n_unique() == spelled.n_unique() and spelled.str.contains("[.,]").any():
+            spelled = text(short)
+    # Words that differ only in case all become the commonest of them.
+    word, total = pl.col("word"), pl.col("count").sum().over("word")
+    commonest = word.sort_by("total", "word", descending=[True, False]).first()
+    usual = counts.with_columns(word=spelled).with_columns(total=total)
+    usual = usual.select(commonest.over(word.str.to_lowercase()))
+    return _respelled(column, counts["cell"], usual.to_series())
 
 
 def shows_mark(spelled: pl.Series, mark: str) -> bool:
@@ -152,7 +135,7 @@ def shows_mark(spelled: pl.Series, mark: str) -> bool:
 
 
 def numbers(
-    column: pl.Series, decimal: str | None = None, usual_mark: str = "."
+    column: pl.Series, decimal: str | None = None, usual_mark: str | None = "."
 ) -> tuple[pl.Series, pl.Series | None]:
     """Finite numbers, and the text of the cells that are not (None when all are).
 
@@ -163,15 +146,13 @@ def numbers(
     if column.dtype == pl.Float32:
         # By its shortest spelling, or 0.1 would become 0.10000000149.
         column, decimal = column.cast(pl.String), "."
-    if column.dtype.is_numeric() or column.dtype == pl.Boolean or (decimal or usual_mark) == ".":
-        plain = column.cast(pl.Float64, strict=False) if not column.dtype.is_temporal() else None
-        if plain is not None and plain.null_count() == column.null_count():
-            if plain.is_finite().all():
-                return plain, None
-            if not plain.is_infinite().any():
-                return plain.fill_nan(None), None
-    if column.dtype.is_numeric():
-        decimal = "."
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        column, decimal = column.cast(pl.Float64).fill_nan(None), "."
+        if column.is_finite().all():
+            return column, None
+    column = column if column.dtype == pl.String else text(column)
+    if (plain := _plain_numbers(column, decimal or usual_mark)) is not None:
+        return plain, None
 
     distinct = column.unique()
     spelled = stated(distinct)
@@ -183,13 +164,25 @@ def numbers(
     return read, column.replace_strict(distinct, unread, return_dtype=pl.String)
 
 
-def _parsed(spelled: pl.Series, decimal: str | None, usual_mark: str) -> pl.Series:
-    if (yes := answers(spelled)) is not None:
-        return yes.cast(pl.Float64)
+def _plain_numbers(column: pl.Series, mark: str | None) -> pl.Series | None:
+    """The quick way, for a column in which each cell is missing or a bare number with this mark."""
+    bare = column.str.strip_chars()
+    if mark is None and is_ambiguous(bare).any():
+        return None
+    if mark == ",":
+        bare = bare.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+    values = bare.cast(pl.Float64, strict=False)
+    odd = ~values.is_finite().fill_null(False)
+    return None if stated(column.filter(odd).unique()).count() else _unless(values, odd)
+
+
+def _parsed(spelled: pl.Series, decimal: str | None, usual_mark: str | None) -> pl.Series:
+    if (answered := answers(spelled)) is not None:
+        return (answered == "yes").cast(pl.Float64)
     spelled = spelled.str.replace("^\N{MINUS SIGN}", "-")
     if spelled.str.ends_with("%").all():
         spelled = spelled.str.replace(" ?%$", "")
-    marks = [decimal] if decimal else [m for m in ".," if shows_mark(spelled, m)] or [usual_mark]
+    marks = decimal or "".join(m for m in ".," if shows_mark(spelled, m)) or usual_mark or ".,"
 
     cell = pl.first()
     ambiguous = cell.str.contains(_AMBIGUOUS)
@@ -210,6 +203,11 @@ def _parsed(spelled: pl.Series, decimal: str | None, usual_mark: str) -> pl.Seri
 
 def is_ambiguous(spelled: pl.Series) -> pl.Series:
     return spelled.str.contains(_AMBIGUOUS)
+
+
+def _respelled(column: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series:
+    changed = old.ne_missing(new)
+    return column.replace(old.filter(changed), new.filter(changed)) if changed.any() else column
 
 
 def _unless(column: pl.Series, mask: pl.Series) -> pl.Series:

@@ -1,5 +1,7 @@
 """Dates and date-times, which are read one way or not at all."""
 
+import re
+
 import polars as pl
 
 from labelwh.ingest import cells
@@ -23,8 +25,14 @@ def are_dates(column: pl.Series, date_format: str | None = None) -> bool:
     spelled = cells.stated(column.drop_nulls().head(10_000))
     dated = spelled.str.contains(_MOMENT)
     if date_format:
-        dated |= spelled.str.to_datetime(date_format, strict=False).is_not_null()
+        dated |= _by_format(spelled, date_format).is_not_null()
     return dated.sum() > spelled.count() / 2
+
+
+def have_zones(column: pl.Series) -> bool:
+    if isinstance(column.dtype, pl.Datetime):
+        return column.dtype.time_zone is not None
+    return bool(cells.text(column).str.contains(rf":[0-9.]+ ?([AaPp][Mm] ?)?({_ZONE})$").any())
 
 
 def moments(spelled: pl.Series, date_format: str | None) -> tuple[pl.Series, pl.Series]:
@@ -52,16 +60,25 @@ def moments(spelled: pl.Series, date_format: str | None) -> tuple[pl.Series, pl.
 
     if date_format:
         # The format's own day may come with any clock, as a column of dates and times needs.
-        own_day = parts["day"].str.to_date(date_format.split(" %H")[0], strict=False)
-        own = distinct.str.to_datetime(date_format, time_unit="us", strict=False)
+        own_day = _by_format(parts["day"], re.split("[ T]?%[HI]", date_format)[0])
         values = (
-            own.dt.replace_time_zone(None)
-            .fill_null(own_day.cast(pl.Datetime("us")) + _since_midnight(parts))
+            _by_format(distinct, date_format)
+            .fill_null(own_day + _since_midnight(parts))
             .fill_null(clear.cast(pl.Datetime("us")) + _since_midnight(parts))
         )
         values = values.set((values.dt.year() < 1000).fill_null(False), None)
         ambiguous = ambiguous & False
     return spelled.replace_strict(distinct, values), spelled.replace_strict(distinct, ambiguous)
+
+
+def _by_format(spelled: pl.Series, layout: str) -> pl.Series:
+    try:
+        return spelled.str.to_datetime(layout, time_unit="us", strict=False).dt.replace_time_zone(
+            None
+        )
+    except pl.exceptions.PolarsError:
+        # Such as an hour with no minute. The cells are then refused, with the format's name.
+        return pl.repeat(None, len(spelled), dtype=pl.Datetime("us"), eager=True)
 
 
 def _since_midnight(parts: pl.DataFrame) -> pl.Series:

@@ -21,7 +21,7 @@ _BLOCK = 16 * 2**20
 def text_grid(path: Path, expected: Collection[str], encoding: str | None) -> Grid:
     dialect = settle(path, expected, encoding)
     scan = partial(_scan, path, dialect)
-    return Grid(dialect.names, scan, usual_mark=dialect.usual_mark, row_names=dialect.row_names)
+    return Grid(dialect.names, scan, usual_mark=dialect.usual_mark)
 
 
 def _scan(
@@ -66,6 +66,7 @@ def _regular_rows(
                 include_columns=list(types),
                 null_values=["", "NA"],
                 strings_can_be_null=True,
+                decimal_point=dialect.usual_mark or ".",
             ),
         )
     except pa.ArrowInvalid:
@@ -83,7 +84,9 @@ def _checked_rows(
     line = done + 1
     try:
         for row in reader:
-            if len(row) == width:
+            if done + reader.line_num > line and _swallows_rows(row, dialect):
+                problems.add("has a stray quote, which would join it to later rows.", line)
+            elif len(row) == width:
                 yield line, row
             elif any(cell.strip() for cell in row):
                 remedy = (
@@ -101,3 +104,9 @@ def _checked_rows(
             line,
         )
         raise problems.refusal() from None
+
+
+def _swallows_rows(row: list[str], dialect: Dialect) -> bool:
+    """Whether a cell that runs over several lines is really whole rows between two ditto marks."""
+    lines = dialect.separator.join(row).split("\n")
+    return all(line.count(dialect.separator) == len(dialect.names) - 1 > 0 for line in lines)

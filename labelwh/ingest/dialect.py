@@ -15,11 +15,11 @@ import polars as pl
 
 from labelwh.errors import Refusal
 from labelwh.ingest import cells
-from labelwh.ingest.grid import HEAD_ROWS, MAX_CELL, find_header
+from labelwh.ingest.grid import HEAD_ROWS, MAX_CELL, check_width, find_header
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ENCODING_BYTES = 32 * 2**20
-_HEAD_CHARACTERS = 4 * 2**20
+_HEAD_CHARACTERS = 2 * 2**20
 _SEPARATORS = ",;\t| "
 
 
@@ -30,8 +30,7 @@ class Dialect:
     # One for each field of a row; blank where the header gives none.
     names: tuple[str, ...]
     header_line: int
-    usual_mark: str = "."
-    row_names: bool = False
+    usual_mark: str | None = "."
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -64,20 +63,24 @@ def encoding_of(path: Path) -> str:
 def settle(path: Path, expected: Collection[str], encoding: str | None) -> Dialect:
     """The dialect under which the header has most of the expected names, and the rows fit it."""
     encoding = encoding or encoding_of(path)
+    head: list[str] = []
     with open_text(path, encoding) as file:
-        head = list(itertools.islice(iter(lambda: file.readline(_HEAD_CHARACTERS), ""), 1))
-        head += file.readlines(2**16)
-        while len(head) < HEAD_ROWS and sum(map(len, head)) < _HEAD_CHARACTERS:
-            head.append(file.readline(_HEAD_CHARACTERS))
-    head = [line for line in head if line]
-    if not any(line.strip() for line in head):
+        room = _HEAD_CHARACTERS
+        while room and len(head) < HEAD_ROWS and (line := file.readline(room)):
+            head.append(line)
+            room -= len(line)
+    if not room and len(head) > 1:
+        head.pop()
+    start = "".join(head)
+    if not start.strip():
         raise Refusal(f"{path.name} is empty.")
     if "\0" in head[0]:
         raise Refusal(f"{path.name} is not a text table. Save it as CSV in UTF-8.")
-    start = "".join(head[:HEAD_ROWS])
     separators = [separator for separator in _SEPARATORS if separator in start] or [","]
     readings = [_reading(head, encoding, separator, expected) for separator in separators]
-    return max(readings, key=lambda reading: reading[0])[1]
+    _, dialect = max(readings, key=lambda reading: reading[0])
+    check_width(path.name, len(dialect.names))
+    return dialect
 
 
 def _reading(
@@ -95,25 +98,28 @@ def _reading(
         return (-1,), Dialect(encoding, separator, (), 0)
 
     index, found = find_header(rows, expected)
-    names = [cells.tidy(name) for name in rows[index]]
+    names = rows[index]
     body = [row for row in rows[index + 1 :] if any(cell.strip() for cell in row)]
     width = statistics.mode(map(len, body)) if body else len(names)
     first_row = next((line for line in head[lines[index] :] if line.strip()), "")
 
-    row_names = False
     if not any(cell.strip() for row in [names, *body] for cell in row[min(width, len(names)) :]):
         # A separator ends the header or each row.
         names = (names + [""] * width)[:width]
     elif all(len(row) == len(names) + 1 for row in body):
-        # A decimal comma in each row of a comma-separated file would look the same.
+        # R's row names, unless each row of a comma-separated file may hold a decimal comma.
         unmistakable = separator != "," or first_row.startswith('"') or found < len(expected)
         row_names = unmistakable and len({row[0] for row in body}) == len(body)
         names = [""] * row_names + names
 
-    sample = pl.Series(
-        [cell.strip() for row in body for cell in row[:50] if "," in cell], dtype=str
-    )
-    mark = "," if separator != "," and len(sample) and cells.shows_mark(sample, ",") else "."
     fitting = statistics.fmean(len(row) == len(names) for row in body) if body else 1
     score = (found, len(names) > 1, fitting > 0.5, separator != " ", len(names))
-    return score, Dialect(encoding, separator, tuple(names), lines[index], mark, row_names)
+    return score, Dialect(encoding, separator, tuple(names), lines[index], _mark(body, separator))
+
+
+def _mark(body: list[list[str]], separator: str) -> str | None:
+    if separator == ",":
+        return "."
+    sample = pl.Series([cell.strip() for row in body for cell in row[:200]], dtype=pl.String)
+    shown = [mark for mark in ",." if cells.shows_mark(sample, mark)]
+    return shown[0] if len(shown) == 1 else None

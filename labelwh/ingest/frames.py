@@ -16,9 +16,9 @@ def frame_grid(frame: pl.DataFrame, labels: Mapping[int, Mapping[str, str]] | No
     def scan(positions: Sequence[int], _: Collection[int], __: Problems) -> Iterator[pl.DataFrame]:
         for start in range(0, len(frame), _BATCH_ROWS):
             batch = frame.slice(start, _BATCH_ROWS)
-            yield _numbered([batch.to_series(p) for p in positions], positions, start)
+            yield numbered([batch.to_series(p) for p in positions], positions, start)
 
-    return Grid(frame.columns, scan, row_word="row", labels=labels or {})
+    return Grid(frame.columns, scan, row="row {}".format, labels=labels or {})
 
 
 def pandas_grid(frame: Any) -> Grid:
@@ -30,9 +30,9 @@ def pandas_grid(frame: Any) -> Grid:
             columns = [frame.iloc[start : start + _BATCH_ROWS, p] for p in positions]
             # A column of objects may mix numbers with words.
             typed = [c.astype("string") if c.dtype == object else c for c in columns]
-            yield _numbered([pl.from_pandas(c.rename(None)) for c in typed], positions, start)
+            yield numbered([pl.Series(values=c.rename(None)) for c in typed], positions, start)
 
-    return Grid([str(name) for name in frame.columns], scan, row_word="row")
+    return Grid([str(name) for name in frame.columns], scan, row="row {}".format)
 
 
 def parquet_grid(path: Path) -> Grid:
@@ -44,13 +44,13 @@ def parquet_grid(path: Path) -> Grid:
         start = 0
         with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=[names[p] for p in positions]):
-                yield _numbered([pl.Series(batch[names[p]]) for p in positions], positions, start)
+                yield numbered([pl.Series(batch[names[p]]) for p in positions], positions, start)
                 start += len(batch)
 
-    return Grid(names, scan, row_word="row")
+    return Grid(names, scan, row="row {}".format)
 
 
-def _numbered(columns: list[pl.Series], positions: Sequence[int], start: int) -> pl.DataFrame:
+def numbered(columns: list[pl.Series], positions: Sequence[int], start: int) -> pl.DataFrame:
     frame = pl.DataFrame({str(p): c for p, c in zip(positions, columns, strict=True)})
     return frame.with_columns(
         pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String),

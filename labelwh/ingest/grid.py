@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from labelwh.errors import Refusal
 from labelwh.ingest import cells
 from labelwh.ingest.problems import Problems
 
@@ -24,12 +25,22 @@ Scan = Callable[[Sequence[int], Collection[int], Problems], Iterator[pl.DataFram
 class Grid:
     names: Sequence[str]
     scan: Scan
-    row_word: str = "line"
-    usual_mark: str = "."
-    # The first column is R's row names, for which the header has no field.
-    row_names: bool = False
+    # What a message calls the row of that number.
+    row: Callable[[int], str] = "line {}".format
+    # The decimal mark that the file shows, if it shows one alone.
+    usual_mark: str | None = "."
+    # Which of a workbook's several sheets this is.
+    sheet: str | None = None
     # By position, what each code of a labeled column stands for.
     labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
+
+
+def check_width(place: str, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise Refusal(
+            f"{place} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Export only those that the study needs."
+        )
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> tuple[int, int]:
@@ -37,7 +48,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> tup
     wanted = {cells.name_key(name) for name in expected}
     found = []
     for row in rows:
-        found.append(len(wanted.intersection(map(cells.name_key, row))))
+        found.append(len(wanted.intersection(map(cells.name_key, set(row[:MAX_COLUMNS])))))
         if wanted and found[-1] == len(wanted):
             break
     if any(found):

@@ -1,5 +1,7 @@
 """Features that alone nearly predict the outcome, and so were probably recorded after it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
@@ -9,48 +11,51 @@ LEAK_AUROC = 0.95
 _MIN_EACH = 10
 
 
-def leak_warnings(features: pl.DataFrame, patients: pl.DataFrame) -> list[str]:
-    warnings = []
-    for feature in features:
-        scores = {
-            label: separation(feature, patients[label])
-            for label in ("outcome", "event")
-            if patients[label].count()
-        }
-        label = max(scores, key=scores.__getitem__, default=None)
-        if label and scores[label] >= LEAK_AUROC:
-            warnings.append(
-                f"Warning: {feature.name} alone nearly predicts the {label} "
-                f"(AUROC {scores[label]:.2f}). "
-                "If it was recorded afterward, take it out of the features."
-            )
-    return warnings
+def leak_warnings(features: Mapping[str, pl.Series], patients: pl.DataFrame) -> list[str]:
+    labels = {label: patients[label] for label in ("outcome", "event")}
+    return [
+        f"Warning: {name} alone nearly predicts the {label} (AUROC {auroc:.2f}). "
+        "If it was recorded afterward, take it out of the features."
+        for name, (auroc, label) in giveaways(features, labels).items()
+    ]
 
 
-def separation(feature: pl.Series, classes: pl.Series) -> float:
+def giveaways(
+    features: Mapping[str, pl.Series], labels: Mapping[str, pl.Series]
+) -> dict[str, tuple[float, str]]:
+    """For each feature that nearly predicts a label, the AUROC and that label."""
+    classes = {label: _ranks(values) for label, values in labels.items() if values.count()}
+    found = {}
+    for name, feature in features.items():
+        ranks, ordered = _ranks(feature), feature.dtype.is_numeric()
+        scores = [(_separation(ranks, kinds, ordered), label) for label, kinds in classes.items()]
+        if scores and max(scores)[0] >= LEAK_AUROC:
+            found[name] = max(scores)
+    return found
+
+
+def _ranks(values: pl.Series) -> np.ndarray:
+    """From 1, with 0 for missing."""
+    return values.alias("value").rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
+
+
+def _separation(ranks: np.ndarray, kinds: np.ndarray, ordered: bool) -> float:
     """The highest AUROC of one class against the rest, by the value or by its being missing."""
-    frame = pl.DataFrame({"value": feature, "class": classes}).drop_nulls("class")
-    # Missing values rank last.
-    ranks, kinds = (column.rank("dense").cast(pl.Int64) for column in frame)
-    rank, kind = (
-        ranks.fill_null(ranks.drop_nulls().n_unique() + 1).to_numpy() - 1,
-        kinds.to_numpy() - 1,
-    )
-    shape = (rank.max(initial=0) + 1, kind.max(initial=0) + 1)
-    counts = np.bincount(rank * shape[1] + kind, minlength=shape[0] * shape[1]).reshape(shape)
+    shape = (ranks.max() + 1, kinds.max() + 1)
+    counts = np.bincount(ranks * shape[1] + kinds, minlength=shape[0] * shape[1]).reshape(shape)
+    counts = counts[:, 1:]
+    everyone = counts.sum(axis=1)
     best = 0.5
     for inside in counts.T:
-        outside = counts.sum(axis=1) - inside
+        outside = everyone - inside
         if min(inside.sum(), outside.sum()) < _MIN_EACH:
             continue
-        if feature.dtype.is_numeric():
-            orders = [np.arange(len(inside))]
-            if ranks.has_nulls():
-                orders.append(np.roll(orders[0], 1))
-            aurocs = [_auroc(inside[order], outside[order]) for order in orders]
-            best = max(best, *aurocs, *(1 - auroc for auroc in aurocs))
-        elif len(inside) * _MIN_EACH <= len(frame):
-            order = np.argsort(inside / (inside + outside))
+        if ordered:
+            # With the missing lowest, and highest.
+            for auroc in (_auroc(np.roll(inside, k), np.roll(outside, k)) for k in (0, -1)):
+                best = max(best, auroc, 1 - auroc)
+        elif np.count_nonzero(everyone) * _MIN_EACH <= everyone.sum():
+            order = np.argsort(inside / np.maximum(everyone, 1))
             best = max(best, _auroc(inside[order], outside[order]))
     return best
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
 
 import polars as pl
 
@@ -16,8 +17,11 @@ def quoted(value: object) -> str:
     """A cell as a message shows it: short, and with no control characters."""
     text = str(value)
     text = text if len(text) <= 60 else text[:57] + "..."
-    shown = json.dumps(text, ensure_ascii=False)
-    return "".join(char if char.isprintable() else "?" for char in shown)
+    return _printable(json.dumps(text, ensure_ascii=False))
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else "?" for char in text)
 
 
 def counted(count: int, noun: str) -> str:
@@ -25,9 +29,10 @@ def counted(count: int, noun: str) -> str:
 
 
 class Problems:
-    def __init__(self, place: str, row_word: str = "line") -> None:
+    def __init__(self, place: str, row: Callable[[int], str] = "line {}".format) -> None:
         self.place = place
-        self.row_word = row_word
+        # What a message calls the row of that number.
+        self.row = row
         self._shown: dict[str, int] = {}
         self._alike: Counter[tuple[str | None, str]] = Counter()
         self._hidden = 0
@@ -36,9 +41,9 @@ class Problems:
         return len(self._shown) + self._hidden
 
     def add(self, message: str, line: int | None = None, column: str | None = None) -> None:
-        place = ", ".join(part for part in (line and f"{self.row_word} {line}", column) if part)
+        place = ", ".join(part for part in (line and self.row(line), column) if part)
         if len(self._shown) < MAX_SHOWN:
-            self._shown[f"{place}: {message}" if place else message] = line or 0
+            self._shown[_printable(f"{place}: {message}" if place else message)] = line or 0
         else:
             self._hidden += 1
 
@@ -48,9 +53,12 @@ class Problems:
         """One problem for each of `lines`; `{}` in the complaint stands for its value."""
         room = max(MAX_ALIKE - self._alike[column, complaint], 0)
         self._alike[column, complaint] += len(lines)
-        for line, value in zip(lines.head(room), values.head(room), strict=True):
+        # Different values first, since each may need a remedy of its own.
+        order = values.is_first_distinct().not_().to_frame("again").with_row_index()
+        shown = order.sort("again", "index")["index"].head(room)
+        for line, value in zip(lines.gather(shown), values.gather(shown), strict=True):
             self.add(complaint.replace("{}", quoted(value), 1), line, column)
-        self.add_unshown(len(lines[room:]))
+        self.add_unshown(len(lines) - len(shown))
 
     def add_unshown(self, count: int) -> None:
         self._hidden += count

@@ -1,6 +1,5 @@
 """Experts' ratings, long or wide, as categories of a scale or as probabilities."""
 
-import re
 from collections.abc import Set
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from labelwh.ingest.grid import LINE
 from labelwh.ingest.ids import lookalikes, not_in_cohort
 from labelwh.ingest.problems import MAX_ALIKE, Problems, counted, quoted
 from labelwh.ingest.rows import Rows
+from labelwh.ingest.scales import categories
 from labelwh.ingest.table import Table, open_table
 from labelwh.study import Study
 from labelwh.study.inputs import RatingsSettings
@@ -23,8 +23,6 @@ _ROWS = pl.Schema(
         "probability": pl.Float64,
     }
 )
-_PERCENT = r"([0-9]+(?:[.,][0-9]+)?) ?%?"
-_INTERVAL = rf"(?:>|<|<=|\u2264|up to)? ?(?:{_PERCENT} ?(?:-|\u2013|to) ?)?{_PERCENT}"
 
 
 @dataclass(frozen=True)
@@ -62,13 +60,13 @@ def read_ratings(
         # In the wide form, each column is a rater.
         wide = pl.lit(None if isinstance(given, str) else name)
         part = part.with_columns(
-            rater_id=_raters(rows, raters[0]) if raters else wide,
-            category=None if settings.probability else _categories(rows, name, settings),
+            rater_id=rows.levels(raters[0]) if raters else wide,
+            category=None if settings.probability else categories(rows, name, settings),
             probability=rows.probabilities(name, settings.percent)
             if settings.probability
             else None,
         )
-        parts.append(part.cast(dict(_ROWS)))
+        parts.append(part.select(LINE, *(pl.col(name).cast(kind) for name, kind in _ROWS.items())))
     ratings = pl.concat(parts).drop_nulls("patient_id").sort(LINE, maintain_order=True)
     _check_ids(ratings, known_ids | excluded_ids, settings.id, sheet.problems)
     kept = _without_repeats(ratings, settings, sheet.problems)
@@ -89,53 +87,6 @@ def _is_rated(rows: Rows, name: str, settings: RatingsSettings) -> pl.Series:
     column = rows.cells(name)
     named = cells.text(column).str.to_lowercase().is_in([cells.key(w) for w in settings.labels])
     return cells.stated(column).is_not_null() | named.fill_null(False)
-
-
-def _raters(rows: Rows, name: str) -> pl.Series:
-    return cells.one_spelling(rows.text(name))
-
-
-def _categories(rows: Rows, name: str, settings: RatingsSettings) -> pl.Series:
-    spelled = cells.text(rows.cells(name))
-    found = {cell: _category(cell, rows.labels(name).get(cell), settings) for cell in set(spelled)}
-    categories = spelled.replace_strict(found, default=None, return_dtype=pl.Int32)
-    first, last = settings.first_category, settings.first_category + len(settings.scale) - 1
-    remedy = (
-        "Name the scale's words in ratings.labels, or set ratings.probability for probabilities."
-    )
-    unread = categories.is_null()
-    whole = spelled.str.contains("^-?[0-9]+$")
-    rows.complain(unread & whole, name, spelled, f"{{}} is not on the scale {first}-{last}.")
-    rows.complain(
-        unread & ~whole, name, spelled, f"{{}} is not on the scale {first}-{last}. {remedy}"
-    )
-    return categories
-
-
-def _category(cell: str, label: str | None, settings: RatingsSettings) -> int | None:
-    """From a category's label, its number, or its interval of percentages."""
-    numbers = range(settings.first_category, settings.first_category + len(settings.scale))
-    words = [cells.key(word) for word in settings.labels]
-    for word in (cells.key(label or cell), cells.key(cell)):
-        if word in words:
-            return numbers[words.index(word)]
-    if whole := re.fullmatch(r"(-?[0-9]{1,4})([.,]0+)?", cell):
-        return int(whole[1]) if int(whole[1]) in numbers else None
-    interval = re.fullmatch(_INTERVAL, cells.key(cell))
-    if interval is None or "%" not in cell:
-        return None
-    low, high = (float(end.replace(",", ".")) if end else None for end in interval.groups())
-    if low is None and cell.startswith(">"):
-        low, high = high, 100
-    elif low is None and not cell[0].isdigit():
-        low = 0
-    ends = [round(100 * end, 9) for end in settings.scale]
-    for number, below, end in zip(numbers, [0, *ends], ends, strict=False):
-        assert high is not None
-        # A single percentage falls in a category. An interval must be one, as 1-5% or 2-5%.
-        if high <= end and (low is None or (high == end and below <= low <= below + 1)):
-            return number
-    return None
 
 
 def _check_ids(ratings: pl.DataFrame, known: Set[str], column: str, problems: Problems) -> None:
@@ -162,7 +113,7 @@ def _without_repeats(
         for row in again.head(MAX_ALIKE).iter_rows(named=True):
             problems.add(
                 f"rater {quoted(row['rater_id'])} rated {quoted(row['patient_id'])} on "
-                f"{problems.row_word} {row['earlier']} too. Keep one, or set "
+                f"{problems.row(row['earlier'])} too. Keep one, or set "
                 'ratings.repeated to "first", "last" or "all".',
                 row[LINE],
             )

@@ -1,5 +1,8 @@
 """REDCap's exports, in which one record is spread over a row for each event and repeat."""
 
+import re
+from collections.abc import Mapping
+
 import polars as pl
 
 from labelwh.ingest import cells
@@ -12,6 +15,7 @@ from labelwh.ingest.table import Sheet
 EVENT = ("redcap_event_name", "Event Name")
 INSTANCE = ("redcap_repeat_instance", "Repeat Instance")
 BOOKKEEPING = (*EVENT, *INSTANCE, "redcap_repeat_instrument", "Repeat Instrument")
+_ARM = r"(?i)_arm_[0-9]+[a-z]?$| \(arm [0-9]+.*\)$"
 
 
 def column_of(sheet: Sheet, spellings: tuple[str, ...]) -> str | None:
@@ -23,12 +27,24 @@ def layout_columns(sheet: Sheet) -> list[str]:
     return [name for name in (column_of(sheet, EVENT), column_of(sheet, INSTANCE)) if name]
 
 
-def one_row_each(rows: Rows, names: list[str], from_event: dict[str, str]) -> Rows:
+def events_of(rows: Rows) -> pl.Series | None:
+    """Each row's event, named alike in every arm, and in raw and labeled exports."""
+    column = column_of(rows.sheet, EVENT)
+    if column is None:
+        return None
+    events = rows.text(column)
+    return events.replace({event: _event_key(event) for event in events.drop_nulls().unique()})
+
+
+def _event_key(event: str) -> str:
+    return cells.name_key(re.sub(_ARM, "", event))
+
+
+def one_row_each(rows: Rows, names: list[str], from_event: Mapping[str, str]) -> Rows:
     """Gather each record's named columns from whichever of its rows has them filled in."""
     sheet = rows.sheet
-    event_column = column_of(sheet, EVENT)
-    events = rows.text(event_column) if event_column else None
-    chosen = {sheet.find(name)[0]: event for name, event in from_event.items()}
+    events = events_of(rows)
+    chosen = {p: _event_key(event) for name, event in from_event.items() for p in sheet.find(name)}
     ids = rows.ids(sheet.settings.id)
     records = pl.DataFrame({"id": ids, LINE: rows.lines}).drop_nulls()
     records = records.unique("id", keep="first", maintain_order=True)
@@ -37,7 +53,8 @@ def one_row_each(rows: Rows, names: list[str], from_event: dict[str, str]) -> Ro
     for position, name in {sheet.find(name)[0]: name for name in names}.items():
         spelled = cells.text(rows.raw(name))
         filled = spelled.is_not_null()
-        if events is not None and position != sheet.find(sheet.settings.id)[0]:
+        # The id and the data access group are on all of a record's rows.
+        if events is not None and (position in chosen or not is_constant(spelled, ids)):
             filled &= _at_event(rows, name, events, filled, chosen.get(position))
         found = pl.DataFrame({"id": ids, "cell": rows.raw(name), "text": spelled, LINE: rows.lines})
         found = found.filter(filled).unique(["id", "text"], keep="first", maintain_order=True)
@@ -56,6 +73,11 @@ def one_row_each(rows: Rows, names: list[str], from_event: dict[str, str]) -> Ro
     return Rows(sheet, pl.DataFrame(gathered | cell_lines))
 
 
+def is_constant(values: pl.Series, ids: pl.Series) -> bool:
+    """Whether all of each record's rows agree, blanks included."""
+    return pl.DataFrame({"id": ids, "value": values}).n_unique() == ids.n_unique()
+
+
 def _at_event(
     rows: Rows, name: str, events: pl.Series, filled: pl.Series, chosen: str | None
 ) -> pl.Series:
@@ -71,7 +93,7 @@ def _at_event(
             f"as in {quoted(name)} = {quoted(chosen)}.",
             column=name,
         )
-    here = (events.str.to_lowercase() == cells.key(chosen)).fill_null(False)
+    here = (events == chosen).fill_null(False)
     if not here.any():
         rows.sheet.problems.add(f"there is no event {quoted(chosen)}, only {listed}.", column=name)
     return here

@@ -41,13 +41,18 @@ class Rows:
             self.sheet.problems.add_cells(lines.filter(bad), name, values.filter(bad), complaint)
 
     def raw(self, name: str) -> pl.Series:
-        return self.frame[str(self.sheet.find(name)[0])].alias(name)
+        # It keeps its position for a name, since polars reads one such as ^a$ as a pattern.
+        return self.frame[str(self.sheet.find(name)[0])]
 
     def cells(self, name: str) -> pl.Series:
         """The column with the study's missing codes and replacements applied."""
         missing = [c for codes in self._declared(self.sheet.settings.missing, name) for c in codes]
         tables = self._declared(self.sheet.settings.replace, name)
         replace = {old: new for table in tables for old, new in table.items()}
+        # A labeled code may be mentioned by its label.
+        codes = {cells.code(label): code for code, label in self.labels(name).items()}
+        missing = [codes.get(cells.code(old), old) for old in missing]
+        replace = {codes.get(cells.code(old), old): new for old, new in replace.items()}
         column = self.raw(name)
         return cells.recoded(column, missing, replace) if missing or replace else column
 
@@ -66,16 +71,18 @@ class Rows:
         return cells.text(spelled.replace(self.labels(name))) if self.labels(name) else spelled
 
     def levels(self, name: str) -> pl.Series:
-        return self._short(name, cells.levels(self.text(name)))
+        values = cells.levels(self.text(name) if self.labels(name) else self.cells(name))
+        if values.str.starts_with("#").any():
+            complaint = "{} is a spreadsheet's error. Correct the cell."
+            self.complain(values.str.contains(cells.SPREADSHEET_ERROR), name, values, complaint)
+        return self._short(name, values)
 
     def ids(self, name: str) -> pl.Series:
         ids = cells.text(self.raw(name))
         self.complain(ids.is_null(), name, ids, "is empty. Every row needs an id.")
-        rounded = ids.drop_nulls().unique()
-        rounded = rounded.filter(rounded.str.contains(r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$"))
-        if len(rounded):
-            complaint = "{} is an id that was rounded as a number. Export the column as text."
-            self.complain(ids.is_in(rounded.implode()), name, ids, complaint)
+        rounded = ids.str.contains(r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$")
+        complaint = "{} is an id that was rounded as a number. Export the column as text."
+        self.complain(rounded, name, ids, complaint)
         return self._short(name, ids)
 
     def _short(self, name: str, values: pl.Series) -> pl.Series:
@@ -88,27 +95,26 @@ class Rows:
         return cells.numbers(column, self.sheet.settings.decimal, self.sheet.grid.usual_mark)
 
     def numbers(self, name: str) -> pl.Series:
-        return self.as_numbers(name, self.cells(name))
+        column = self.cells(name)
+        if self.labels(name):
+            # Such as 999, labeled Unknown.
+            column = column.set(cells.stated(self.text(name)).is_null(), None)
+        return self.as_numbers(name, column)
 
     def as_numbers(self, name: str, column: pl.Series) -> pl.Series:
         values, unread = self.try_numbers(column)
         if unread is not None:
             section, ambiguous = self.sheet.section, cells.is_ambiguous(unread)
-            self.complain(
-                ambiguous,
-                name,
-                unread,
-                f'{{}} may be a decimal or thousands. Under [{section}], set decimal = "." or ",".',
+            example = f"{quoted(name)} = {{ {quoted(unread.filter(~ambiguous).first())} = NUMBER }}"
+            mark = f'Under [{section}], set decimal = "." or ",".'
+            meaning = (
+                f"Say what it is under [{section}.replace], as in {example}, "
+                f"or list it under [{section}.missing]."
             )
-            example = unread.filter(~ambiguous).first()
-            self.complain(
-                ~ambiguous,
-                name,
-                unread,
-                f"{{}} is not a number. Say what it is under [{section}.replace], as in "
-                f"{quoted(name)} = {{ {quoted(example)} = NUMBER }}, "
-                f"or list it under [{section}.missing].",
-            )
+            if section == "predictions":
+                mark = meaning = "Write it as in 0.25."
+            self.complain(ambiguous, name, unread, f"{{}} may be a decimal or thousands. {mark}")
+            self.complain(~ambiguous, name, unread, f"{{}} is not a number. {meaning}")
         return values
 
     def probabilities(self, name: str, percent: bool = False) -> pl.Series:

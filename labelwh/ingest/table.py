@@ -1,6 +1,7 @@
 """Any table that a user may bring, opened by its format and read by the study's names."""
 
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -13,15 +14,23 @@ from labelwh.errors import Refusal
 from labelwh.ingest import cells
 from labelwh.ingest.delimited import text_grid
 from labelwh.ingest.frames import frame_grid, pandas_grid, parquet_grid
-from labelwh.ingest.grid import LINE, MAX_CELL, MAX_COLUMNS, Grid
+from labelwh.ingest.grid import LINE, MAX_CELL, Grid, check_width
+from labelwh.ingest.icare import icare_grid
 from labelwh.ingest.problems import Problems, quoted
-from labelwh.ingest.rows import Rows
+from labelwh.ingest.rows import MAX_NAME, Rows
+from labelwh.ingest.statistical import READERS, statistical_grid
+from labelwh.ingest.workbook import workbook_grid
 from labelwh.study.inputs import Source
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Table: TypeAlias = Union[Path, pl.DataFrame, "pd.DataFrame"]
+
+# The name_key of a column that is called an id.
+ID_NAME = r"(.+_)?id|(patient|subject|record|participant|study|case)(id|_?(no|nr|number))?"
+
+_ZIP, _OLD_OFFICE, _PARQUET = b"PK\3\4", b"\xd0\xcf\x11\xe0", b"PAR1"
 
 
 @contextmanager
@@ -54,7 +63,23 @@ def _grid(source: Table, settings: Source, expected: Collection[str]) -> Grid:
         return frame_grid(source)
     if not isinstance(source, Path):
         return pandas_grid(source)
-    if source.suffix.lower() in (".parquet", ".pq"):
+    if source.is_dir():
+        return icare_grid(source)
+    if not source.is_file():
+        raise Refusal(f"{source} is a pipe or a device. Save the table to a file first.")
+    if source.suffix.lower() in READERS:
+        return statistical_grid(source, settings.encoding)
+    # By content, because hospital systems often name a text export .xls.
+    with source.open("rb") as file:
+        signature = file.read(4)
+    if signature == _ZIP:
+        return workbook_grid(source, settings.sheet, expected)
+    if signature == _OLD_OFFICE:
+        raise Refusal(
+            f"{source.name} is in Excel's format of before 2007, or has a password. "
+            "Save it as .xlsx, without one."
+        )
+    if signature == _PARQUET:
         return parquet_grid(source)
     return text_grid(source, expected, settings.encoding)
 
@@ -63,23 +88,28 @@ class Sheet:
     """An open table. Its columns are found whatever their case and spacing."""
 
     def __init__(self, grid: Grid, place: str, settings: Source, section: str) -> None:
-        if len(grid.names) > MAX_COLUMNS:
-            raise Refusal(
-                f"{place} has {len(grid.names):,} columns, and the limit is {MAX_COLUMNS:,}. "
-                "Export only those that the study needs."
-            )
+        check_width(place, len(grid.names))
         self.grid, self.settings, self.section = grid, settings, section
         self.names = [cells.tidy(name) for name in grid.names]
-        self.problems = Problems(place, grid.row_word)
+        self.problems = Problems(place, grid.row)
         self.notes: list[str] = []
-        # SUPPORT2's publisher, for one, leaves the ids as R's row names.
-        named = settings.id != Source().id and not self._nearest(settings.id)
-        if grid.row_names and named:
+        if grid.sheet and not settings.sheet:
+            self.notes.append(f"Read the sheet {quoted(grid.sheet)} of {place}, and no other.")
+        if self._ids_are_row_names():
             self.names[0] = settings.id
             self.notes.append(f"The first column of {place} has no name, and was read as the id.")
         self._positions = defaultdict(list)
         for position, name in enumerate(self.names):
             self._positions[cells.name_key(name)].append(position)
+
+    def _ids_are_row_names(self) -> bool:
+        """As in SUPPORT2. Row numbers never stand in for an id column that the study misnames."""
+        return (
+            self.names[:1] == [""]
+            and self.settings.id != Source().id
+            and not self._nearest(self.settings.id, cutoff=0.8)
+            and not any(re.fullmatch(ID_NAME, cells.name_key(name)) for name in self.names)
+        )
 
     def find(self, name: str) -> list[int]:
         alike = self._positions.get(cells.name_key(name), [])
@@ -99,24 +129,26 @@ class Sheet:
                 nearest = self._nearest(name)
                 listed = ", ".join(quoted(name) for name in self.names[:12] if name)
                 hint = f"Did you mean {quoted(nearest)}?" if nearest else f"The first are {listed}."
-                self.problems.add(
-                    f"no column is named {quoted(name)} ({self.section}.{key}). {hint}"
-                )
+                given = f" ({self.section}.{key})" if key else ""
+                self.problems.add(f"no column is named {quoted(name)}{given}. {hint}")
 
     def require_recoded(self) -> None:
         self.require(self.settings.missing.keys() - {"*"}, "missing")
         self.require(self.settings.replace.keys() - {"*"}, "replace")
 
-    def _nearest(self, name: str) -> str | None:
-        known = {cells.name_key(other): other for other in self.names}
-        nearest = difflib.get_close_matches(cells.name_key(name), known, n=1)
+    def _nearest(self, name: str, cutoff: float = 0.6) -> str | None:
+        known = {cells.name_key(other[:MAX_NAME]): other for other in self.names}
+        nearest = difflib.get_close_matches(cells.name_key(name), known, 1, cutoff)
         return known[nearest[0]] if nearest else None
 
     def batches(self, names: Iterable[str], numeric: Iterable[str] = ()) -> Iterator[Rows]:
-        """The named columns, without the rows that are blank in all of them."""
+        """The named columns, without the rows that are blank in all of them.
+
+        Those that are `numeric`, and never wanted as text, may come parsed already.
+        """
         self.problems.refuse_if_any()
         positions = list(dict.fromkeys(self.find(name)[0] for name in names))
-        plain = (self.settings.decimal or self.grid.usual_mark) == "."
+        plain = self.grid.usual_mark and self.settings.decimal in (None, self.grid.usual_mark)
         numbers = {self.find(name)[0] for name in numeric if plain}
         scan = self.grid.scan(positions, numbers, self.problems)
         while True:
@@ -125,10 +157,14 @@ class Sheet:
             if frame is None:
                 return
             self._check_cells(frame)
-            yield Rows(self, _without_blank_rows(frame, positions))
+            yield Rows(self, _without_blank_rows(frame))
 
-    def read(self, names: Iterable[str]) -> Rows:
-        frames = [rows.frame for rows in self.batches(names)]
+    def read(self, names: Iterable[str], numeric: Iterable[str] = ()) -> Rows:
+        names = list(names)
+        frames = [rows.frame for rows in self.batches(names, numeric)]
+        if numeric and any(frame.schema != frames[0].schema for frame in frames):
+            # A column is judged as a whole, and some of its cells need their text.
+            return self.read(names)
         if not sum(map(len, frames)):
             self.problems.add("there are no rows under the header.")
             raise self.problems.refusal()
@@ -146,10 +182,12 @@ class Sheet:
                 raise self.problems.refusal()
 
 
-def _without_blank_rows(frame: pl.DataFrame, positions: list[int]) -> pl.DataFrame:
+def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
     blank = frame
-    for position in positions:
-        blank = blank.filter(cells.text(blank[str(position)]).is_null())
+    for column in sorted(frame.drop(LINE), key=lambda c: (c.dtype == pl.String, c.null_count())):
+        left = blank[column.name]
+        empty = left.fill_nan(None) if left.dtype.is_float() else cells.text(left)
+        blank = blank.filter(empty.is_null())
         if blank.is_empty():
             return frame
     return frame.filter(~pl.col(LINE).is_in(blank[LINE].implode()))

@@ -205,7 +205,7 @@ def _scan(
     rows: float,
     min_leaf: int,
 ) -> tuple[float, int]:
-    """The best gain along one sorted list (-1 if none is allowed), and its last entry on the left."""
+    """The best gain along one sorted list (-1 if none is allowed), and its last left entry."""
     best, last = -1.0, start
     side_weight = side_total = side_rows = 0.0
     for at in range(uint64(start), uint64(end - 1)):
@@ -218,7 +218,7 @@ def _scan(
         allowed = differs & (side_rows >= min_leaf) & (rows - side_rows >= min_leaf)
         gain = _gain(side_weight, side_total, weight, total) if allowed else -1.0
         if gain > best:
-            best, last = gain, np.int64(at)
+            best, last = gain, np.int64(at)  # type: ignore[assignment]
     return best, last
 
 

@@ -64,7 +64,7 @@ def grow_forest(
 
 
 def _tune(cases: Cases, settings: ForestSettings) -> tuple[Candidate, tuple]:
-    """The grid is nested: fewer trees are a prefix of more, and a shallow tree is a deep one cut."""
+    """The grid is nested: fewer trees are a prefix of more; a shallow tree is a deep one cut."""
     from labelwh.recovery.trees import UNLIMITED
 
     training = observed_only(cases).among(~cases.held_out)

@@ -35,18 +35,20 @@ def linear(coefficients: np.ndarray, x: np.ndarray) -> np.ndarray:
     return coefficients[0] + x @ coefficients[1:]
 
 
-def solve_ridge(x: np.ndarray, y: np.ndarray, penalty: float) -> np.ndarray:
+def solve_ridge(
+    x: np.ndarray, y: np.ndarray, penalty: float, offset: np.ndarray | float = 0
+) -> np.ndarray:
     """Minimize the summed cross-entropy + penalty / 2 * |slopes|^2 by damped Newton steps."""
     design = np.column_stack([np.ones(len(x)), x])
     ridge = np.append(_INTERCEPT_PENALTY, np.full(x.shape[1], penalty))
 
     def objective(at: np.ndarray) -> float:
-        return cross_entropy(design @ at, y).sum() + ridge @ at**2 / 2
+        return cross_entropy(design @ at + offset, y).sum() + ridge @ at**2 / 2
 
     coefficients = np.zeros(len(ridge))
     loss = objective(coefficients)
     for _ in range(_MAX_STEPS):
-        p = sigmoid(design @ coefficients)
+        p = sigmoid(design @ coefficients + offset)
         gradient = design.T @ (p - y) + ridge * coefficients
         weighted = design * np.sqrt(p * (1 - p))[:, None]
         step = np.linalg.solve(weighted.T @ weighted + np.diag(ridge), gradient)

@@ -1,6 +1,6 @@
 """Tree ensembles as flat arrays, and the compiled walk through them.
 
-Forests and XGBoost share this form. XGBoost's own loader trusts a file's indices; this one does not.
+Forests and XGBoost share this form. XGBoost's own loader trusts a file's indices; ours does not.
 """
 
 from collections.abc import Sequence

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from labelwh.errors import Refusal
 from labelwh.identity import digest
+from labelwh.store.exact_intervals import store_exact_intervals
 from labelwh.study import Study
 from labelwh.study.section import Section
 
@@ -88,6 +89,7 @@ def add(connection: DuckDBPyConnection, snapshot: Snapshot, plan: Mapping[str, s
         """,
         [snapshot_id, list(plan), list(plan.values())],
     )
+    store_exact_intervals(connection, snapshot_id)
     return snapshot_id
 
 

@@ -1,5 +1,7 @@
 """The sections that say how the user's files are read."""
 
+import codecs
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
@@ -10,6 +12,10 @@ MAX_FEATURES = 2_000
 
 OUTCOMES = ("favorable", "unfavorable", "uncertain")
 CENSORED = "censored"
+ANSWERS = {
+    **dict.fromkeys(("yes", "y", "true", "t", "checked", "1"), "yes"),
+    **dict.fromkeys(("no", "n", "false", "f", "unchecked", "0"), "no"),
+}
 
 Unit = Literal["seconds", "minutes", "hours", "days", "weeks", "months", "years"]
 SECONDS: dict[Unit, int] = {
@@ -26,15 +32,42 @@ Summary = Literal["min", "max", "mean", "p25", "median", "p75", "last"]
 Columns = Annotated[tuple[str, ...], Field(max_length=MAX_FEATURES), AfterValidator(distinct)]
 
 
+def level_key(level: str) -> str:
+    """What a level has in common with the same level in another file."""
+    return ANSWERS.get(level.casefold(), level.casefold())
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f'{name!r} is not an encoding, such as "utf-8" or "cp1250"') from None
+    # Excel starts its UTF-8 with a byte-order mark.
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
+def _names_a_day(layout: str) -> str:
+    whole = all(re.search(f"%[{part}]", layout) for part in ("d", "mbB", "Yy"))
+    if not whole or not re.fullmatch(r"(%[dmbBYyHIMSpz]|[^%])+", layout):
+        raise ValueError('it needs a day, a month and a year, as in "%d/%m/%Y" or "%m/%d/%y"')
+    return layout
+
+
 class Source(Section):
     """What any table may need to have said about it."""
 
     id: str = "patient_id"
+    # In a workbook. By default, the one sheet that has the study's columns.
     sheet: str | None = None
-    encoding: str | None = None
+    # Needed only for text that is not UTF-8, UTF-16 or Windows' Western encoding.
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    # The decimal mark, where a cell such as 1,234 could be read two ways.
     decimal: Literal[".", ","] | None = None
-    date_format: str | None = None
+    # Such as "%d/%m/%Y", where a date could be day or month first.
+    date_format: Annotated[str, AfterValidator(_names_a_day)] | None = None
+    # By column, or "*" for all, the site's own codes for a missing value.
     missing: dict[str, tuple[float | str, ...]] = Field(default_factory=dict)
+    # By column, or "*" for all, what to read in place of a cell such as "> 89".
     replace: dict[str, dict[str, float | str]] = Field(default_factory=dict)
 
 
@@ -62,8 +95,10 @@ class CohortSettings(Source):
 
 class RatingsSettings(Source):
     rater: str | None = None
+    # A column, or a list of them with one for each rater.
     category: str | Columns = "category"
-    probability: str | None = None
+    # A column, or one for each rater, that holds probabilities in place of categories.
+    probability: str | Columns | None = None
     mapping: str = "primary"
     # The upper end of each category's probability interval.
     scale: Annotated[tuple[Probability, ...], Field(min_length=2, max_length=101)] = (
@@ -75,6 +110,7 @@ class RatingsSettings(Source):
         0.5,
         1,
     )
+    # The number that the file gives the lowest category.
     first_category: Annotated[int, Field(ge=-1000, le=1000)] = 1
     # What the file calls each category, from the lowest up.
     labels: Columns = ()
@@ -89,6 +125,14 @@ class RatingsSettings(Source):
             raise ValueError(
                 f"labels needs {len(self.scale)} names, one for each category of scale"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _one_kind_of_rating(self) -> Self:
+        if self.probability and self.category != "category":
+            raise ValueError("give category or probability, not both")
+        if self.percent and not self.probability:
+            raise ValueError("percent describes probabilities; name their column in probability")
         return self
 
 

@@ -191,3 +191,21 @@ create table stored.validations (
     -- The training cohort in aggregate, since a model file brings no rows to compare with.
     training_mix struct(variable varchar, level varchar, mean double, sd double)[] not null
 );
+
+-- The two figures that SQL computes badly, kept where its views can join them.
+
+-- Clopper-Pearson 95% intervals, for every count out of each number of recoverers that occurs.
+create table stored.exact_intervals (
+    trials integer not null,
+    successes integer not null,
+    low double not null,
+    high double not null
+);
+
+-- Logistic recalibration of each recovery run, in each repeat.
+create table stored.calibrations (
+    run_id varchar not null,
+    repeat integer not null,
+    intercept double,
+    slope double
+);

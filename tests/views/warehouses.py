@@ -3,6 +3,7 @@
 import duckdb
 import polars as pl
 
+from labelwh.experiment.recalibration import store_calibrations
 from labelwh.identity import version_of
 from labelwh.store import data, schema, snapshots
 from labelwh.study import parse_study
@@ -36,7 +37,9 @@ def _emptied():
     return _connection
 
 
-def build(patients, *, study=None, covariates=None, ratings=None, predictions=None, incidences=None):
+def build(
+    patients, *, study=None, covariates=None, ratings=None, predictions=None, incidences=None
+):
     """A connection to a warehouse that holds just this, until the next call.
 
     `patients`, `covariates` and `ratings` are frames or dicts of columns. `predictions` and
@@ -75,4 +78,5 @@ def build(patients, *, study=None, covariates=None, ratings=None, predictions=No
             "insert into stored.runs values ($1, $2, $1, $3, $4, '{}', '{}', '{}', '2000-01-01')",
             [model, snapshot_id, model.partition("/")[0], kind],
         )
+    store_calibrations(connection, [*kinds, "none"])
     return connection
