@@ -146,12 +146,12 @@ class Warehouse:
                 default = self.folder.patient_page(patient)
         return self.write(path or default, page.encode())
 
-    def figures(self, folder: str | Path) -> list[Path]:
+    def figures(self, folder: str | Path, model: str | None = None) -> list[Path]:
         """Write each figure as SVG, PDF and PNG with the CSV of its numbers, and the tables."""
         from labelwh.report.figures import export_figures
 
         with self._reading() as (connection, _):
-            return export_figures(connection, Path(folder))
+            return export_figures(connection, Path(folder), model)
 
     def chart_names(self) -> list[str]:
         from labelwh.report.figures import chart_names

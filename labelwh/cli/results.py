@@ -23,9 +23,14 @@ _FORMATS = ("table", "csv", "json", "parquet")
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write each figure as SVG, PDF and PNG, and all numbers as CSV.",
 )
+@click.option("--model", help="For the figures that show one model.  [default: the first]")
 @click.pass_obj
 def report(
-    warehouse: Warehouse, output: Path | None, patient: str | None, figures: Path | None
+    warehouse: Warehouse,
+    output: Path | None,
+    patient: str | None,
+    figures: Path | None,
+    model: str | None,
 ) -> None:
     """Write the report, as one offline HTML file.
 
@@ -33,9 +38,11 @@ def report(
     Example:
       labelwh report -o report.html --figures figures/
     """
+    if model and not figures:
+        raise click.UsageError("--model goes with --figures. The page has its own model picker.")
     click.echo(warehouse.report(output, patient=patient))
     if figures:
-        click.echo(f"{len(warehouse.figures(figures))} files in {figures}")
+        click.echo(f"{len(warehouse.figures(figures, model))} files in {figures}")
 
 
 @click.command()

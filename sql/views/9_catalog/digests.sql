@@ -11,14 +11,12 @@ order by position;
 
 create or replace view incidence_digest as
 select model, avg(c_index) as mean_c_index, avg(brier) as mean_brier
-from landmark_metrics
-join (select run_id, position, parameters from runs) using (run_id)
-join snapshots using (snapshot_id)
-where json_array_length(parameters, '$.events') = len(snapshots.events)
+from landmark_fold_means
+join complete_models using (model, run_id)
 group by model, run_id, position
 order by position;
 
 comment on view recovery_digest is 'The recovery models with the lowest Brier score and the lowest MAE of each family.';
 comment on view incidence_digest is 'The incidence models of all events, averaged over landmarks, horizons and events.';
-comment on column incidence_digest.mean_c_index is 'The mean of landmark_metrics.c_index.';
-comment on column incidence_digest.mean_brier is 'The mean of landmark_metrics.brier.';
+comment on column incidence_digest.mean_c_index is 'The mean of landmark_fold_means.c_index.';
+comment on column incidence_digest.mean_brier is 'The mean of landmark_fold_means.brier.';

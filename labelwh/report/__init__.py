@@ -1,0 +1,1 @@
+"""Views into Altair charts and tables, and those into one offline HTML file."""

@@ -1,0 +1,42 @@
+"""The rows behind a page, each query run once."""
+
+from typing import Any
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from labelwh.errors import Refusal
+
+# Small results that are slow to compute, and that several other views read.
+_SHARED = (
+    *("subgroups", "tradeoff", "if_experts_calibrated", "subgroup_intervals"),
+    *("landmark_metrics", "landmark_fold_means", "classifier_metrics"),
+)
+
+
+class Results:
+    def __init__(self, connection: DuckDBPyConnection) -> None:
+        self._plain = self._own = connection
+        self._frames: dict[str, pl.DataFrame] = {}
+        # A site that only validates a colleague's model has no cohort of its own.
+        studies = self.select("""
+            from (from main.snapshots union all from external.snapshots)
+            order by external_name nulls first
+        """)
+        if studies.is_empty():
+            raise Refusal("There is nothing to report yet. Run `labelwh ingest --cohort FILE`.")
+        self.study: dict[str, Any] = studies.row(0, named=True)
+        recovery = self.select("select model from runs where kind = 'recovery' order by position")
+        self.models: list[str] = recovery["model"].to_list()
+
+    def share_work(self) -> None:
+        """A temporary table hides the view of its name, in every schema, from its own cursor."""
+        self._own = self._plain.cursor()
+        for view in _SHARED:
+            self._own.execute(f"create temporary table {view} as from main.{view}")
+
+    def select(self, query: str) -> pl.DataFrame:
+        if query not in self._frames:
+            connection = self._plain if "external." in query else self._own
+            self._frames[query] = connection.sql(query).pl().cast({pl.Decimal: pl.Float64})
+        return self._frames[query]
