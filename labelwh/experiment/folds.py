@@ -10,9 +10,8 @@ import numpy as np
 import polars as pl
 
 from labelwh.identity import digest
+from labelwh.recovery.cases import INNER_SHARE
 from labelwh.study import Study
-
-INNER_SHARE = 0.15
 
 
 def keys_of(ids: pl.Series, *salt: object) -> pl.Series:

@@ -17,6 +17,8 @@ from labelwh.study.recovery import XGBoostSettings
 if TYPE_CHECKING:
     from xgboost import Booster
 
+    from labelwh.recovery.trees import Trees
+
 REVISION = 1
 
 
@@ -26,7 +28,7 @@ def variants(settings: XGBoostSettings) -> list[Variant]:
 
 def fit(cases: Cases, settings: XGBoostSettings, variants: Sequence[Variant]) -> Iterator[Fitted]:
     cases.require_inner_split()
-    observed = _Split(cases, observed_only(cases), settings)
+    observed = Split(cases, observed_only(cases), settings)
     chosen, trials = tune(
         cases,
         grid(
@@ -39,10 +41,10 @@ def fit(cases: Cases, settings: XGBoostSettings, variants: Sequence[Variant]) ->
     )
     for variant in variants:
         targets = targets_of(variant, cases)
-        split = _Split(cases, targets, settings)
+        split = Split(cases, targets, settings)
         booster = split.boost(chosen)
         yield Fitted(
-            _tree_arrays(booster) | {"intercept": np.array([split.intercept])},
+            trees_of(booster)._asdict() | {"intercept": np.array([split.intercept])},
             chosen | {"rounds": booster.num_boosted_rounds()} | split.training.sizes(),
             trials,
         )
@@ -55,7 +57,7 @@ def predict(fitted: Fitted, x: np.ndarray, settings: XGBoostSettings) -> np.ndar
     return sigmoid(intercept + Trees.read(fitted, x.shape[1]).total(x))
 
 
-class _Split:
+class Split:
     """One strategy's inner training and validation rows, binned once for all candidates."""
 
     def __init__(self, cases: Cases, targets: Targets, settings: XGBoostSettings) -> None:
@@ -92,7 +94,7 @@ class _Split:
         return booster[: best + 1]
 
 
-def _tree_arrays(booster: "Booster") -> dict[str, np.ndarray]:
+def trees_of(booster: "Booster") -> "Trees":
     from labelwh.recovery.trees import LEAF, Trees
 
     model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
@@ -111,4 +113,4 @@ def _tree_arrays(booster: "Booster") -> dict[str, np.ndarray]:
                 condition * leaf,
             )
         )
-    return Trees.joined(trees)._asdict()
+    return Trees.joined(trees)

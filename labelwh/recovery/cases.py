@@ -6,6 +6,9 @@ import numpy as np
 
 from labelwh.errors import Refusal
 
+# Of each stratum of a training fold, the share that is held out for tuning and stopping.
+INNER_SHARE = 0.15
+
 
 @dataclass(frozen=True)
 class Cases:

@@ -23,10 +23,10 @@ def standardization(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return x.mean(axis=0, dtype=np.float64), factor
 
 
-def fit_logistic(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Intercept, then slopes on the scale of x. The ridge is C = 1 on standardized columns."""
+def fit_logistic(x: np.ndarray, y: np.ndarray, penalty: float = 1.0) -> np.ndarray:
+    """Intercept, then slopes on the scale of x. The penalty is 1 / C, on standardized columns."""
     center, factor = standardization(x)
-    coefficients = solve_ridge((x - center) * factor, y, penalty=1.0)
+    coefficients = solve_ridge((x - center) * factor, y, penalty)
     slopes = coefficients[1:] * factor
     return np.append(coefficients[0] - center @ slopes, slopes)
 

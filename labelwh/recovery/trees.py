@@ -38,6 +38,13 @@ class Trees(NamedTuple):
         return cls(roots, left, feature, threshold, value)
 
     @classmethod
+    def pooled(cls, ensembles: Sequence["Trees"], weight: float) -> Self:
+        """Several ensembles as one, whose total is `weight` times the sum of theirs."""
+        whole = cls.joined([each[1:] for each in ensembles])
+        roots = [start + each.roots for start, each in zip(whole.roots, ensembles, strict=True)]
+        return whole._replace(roots=np.concatenate(roots), value=whole.value * np.float32(weight))
+
+    @classmethod
     def read(cls, fitted: Fitted, features: int) -> Self:
         """Check all that the walk relies on, since compiled code checks no index."""
         left = stored(fitted, "left", np.uint32, None)

@@ -51,7 +51,7 @@ class Figure:
 
     def chart(self, rows: pl.DataFrame, study: Mapping[str, Any], model: str | None) -> Any:
         """Without its data, which belongs under the name of `ROWS`."""
-        # Checking each part against the schema takes most of Altair's time. A test checks the whole.
+        # Checking each part against the schema is most of Altair's time. A test checks it all.
         with alt.utils.schemapi.debug_mode(False):
             chart = self.draw(rows, study).add_params(alt.param(PICKED, value=model or ""))
             return chart.configure(**_CONFIG)
@@ -61,7 +61,7 @@ FIGURES: dict[str, Figure] = {}
 
 
 def figure(title: str, query: str, *, per_model: bool = False) -> Callable[[Draw], Draw]:
-    """Offer a chart under its function's name. Its query selects no column that it does not show."""
+    """Offer a chart under its function's name. Every column of its query ends up in the page."""
 
     def register(draw: Draw) -> Draw:
         FIGURES[draw.__name__] = Figure(draw.__name__, title, query, draw, per_model)

@@ -28,8 +28,15 @@ from labelwh.report.drawing import (
     select model, 'bounds' as kind, hidden_recoveries, hidden_recoveries / uncertain as share,
         avg(columns('_(low|high)$'))
     from cohort_bounds
-    -- Denser near none, where the false-positive rate moves fastest.
-    where uncertain > 0 and hidden_recoveries in [round(uncertain * (i / 30) ^ 2) for i in range(31)]
+    join (select model, round(flagged_uncertain) as flagged from flag_rates) using (model)
+    -- Denser near the ends, where the bands bend most, and at the false-positive rate's corners.
+    where uncertain > 0 and (
+        hidden_recoveries in (flagged, uncertain - flagged)
+        or hidden_recoveries in (
+            select round(sin(range * pi() / 80) ^ 2 * count(*))
+            from range(41), patient_strata where stratum = 'uncertain' group by range
+        )
+    )
     group by model, hidden_recoveries, uncertain
     union all by name
     select model, 'experts' as kind, avg(expected_recoveries) as hidden_recoveries,

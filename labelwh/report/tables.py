@@ -16,10 +16,15 @@ TABLES = {
     "rater_agreement": "select * exclude (snapshot_id) from rater_agreement",
     "expert_accuracy": "select * exclude (snapshot_id) from expert_accuracy",
     "models": f"""
-        select {_KEYS}, model in (select model from equally_accurate) as equally_accurate,
-            (select list(control order by control) from control_losses where model = tradeoff.model)
-                as loses_to
-        from tradeoff
+        select tradeoff.{_KEYS}, model in (select model from equally_accurate) as equally_accurate,
+            model in (select model from control_losses where control ^@ 'control/logistic')
+                as loses_to_logistic,
+            model in (select model from control_losses where control = 'control/constant_brier')
+                as loses_on_brier,
+            model in (select model from control_losses where control = 'control/constant_mae')
+                as loses_on_mae
+        from tradeoff join (select run_id, position from runs) using (run_id)
+        order by position
     """,
     "operating_points": f"select {_KEYS} from operating_points",
     "intervals": f"select {_KEYS} from metric_intervals order by all",
@@ -46,7 +51,10 @@ TABLES = {
         qualify count(*) over (partition by model) > 1 order by all
     """,
     "subgroups": f"select {_KEYS} from subgroup_metrics",
-    "multiplicity": "select * exclude (snapshot_id) from multiplicity_summary where models > 1",
+    "multiplicity": """
+        select * exclude (snapshot_id) from multiplicity_summary where models > 1
+        order by stratum ^@ 'group', stratum = 'uncertain', stratum, threshold
+    """,
     "landmark_metrics": """
         select model, family, landmark, horizon, event, at_risk, cases, pooled.c_index, pooled.auc,
             pooled.brier, folded.paper_c_index, folded.paper_c_index_sd
@@ -93,7 +101,7 @@ TABLES = {
     """,
     "folds": "select max(repeat) as repeats, max(fold) as folds from folds having count(*) > 0",
     "libraries": """
-        select key as library, string_agg(distinct value ->> '$', ', ' order by value ->> '$') as versions
+        select key as library, list(distinct value ->> '$').list_sort() as versions
         from runs, json_each(libraries) group by all order by all
     """,
 }

@@ -19,7 +19,8 @@ async function draw(name) {
   const params = [{ name: "picked", value: picker?.value ?? "" }];
   // The chart menu would send data to an online editor, and `ast` spares the need for eval.
   const options = { actions: false, ast: true, renderer: "svg" };
-  const spec = { ...figure.spec, params, datasets: { rows: rowsOf(figure) } };
+  const datasets = { ...figure.spec.datasets, rows: rowsOf(figure) };
+  const spec = { ...figure.spec, params, datasets };
   figure.view = (await vegaEmbed(document.getElementById(name), spec, options)).view;
   figure.view.addEventListener("click", (_, item) => pick(item?.datum?.model));
 }
