@@ -92,9 +92,7 @@ def compare(name, root):
     print(f"{name}: {whole.wall:.0f} s of wall time, {whole.megabytes:.0f} MB")
     if name == "demo":
         plain = measure(sys.executable, YARDSTICK, *folds).wall
-        print(
-            f"  wall time, default threads: {plain:.0f} s / {whole.wall:.1f} s = {plain / whole.wall:.1f}x"
-        )
+        print(f"  wall time: {plain:.0f} s / {whole.wall:.1f} s = {plain / whole.wall:.1f}x")
     # One thread, so that no idle spinning counts against the plain script.
     found = json.loads(measure(sys.executable, YARDSTICK, *folds, env=ONE_THREAD).output)
     for group, families in groups.items():

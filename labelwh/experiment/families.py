@@ -30,15 +30,15 @@ class Family:
 
 
 FAMILIES = (
-    Family("xgboost", "recovery", "labelwh.recovery.boosting", cost=1),
+    Family("xgboost", "recovery", "labelwh.recovery.boosting", cost=2),
     Family("forest", "recovery", "labelwh.recovery.forest", cost=3),
     Family("tabpfn", "recovery", "labelwh.recovery.tabpfn", cost=500),
-    Family("neural", "recovery", "labelwh.recovery.neural", cost=2),
-    Family("frontier", "recovery", "labelwh.recovery.frontier", cost=0.5),
+    Family("neural", "recovery", "labelwh.recovery.neural", cost=1),
+    Family("frontier", "recovery", "labelwh.recovery.frontier", cost=0.3),
     Family("control", "recovery", "labelwh.recovery.controls", cost=0.05),
-    Family("fine_gray", "incidence", "labelwh.dynamic.fine_gray", cost=10),
-    Family("deephit", "incidence", "labelwh.dynamic.deephit", cost=100),
-    Family("ddrsa", "incidence", "labelwh.dynamic.ddrsa", cost=150),
+    Family("fine_gray", "incidence", "labelwh.dynamic.fine_gray", cost=4),
+    Family("deephit", "incidence", "labelwh.dynamic.deephit", cost=90),
+    Family("ddrsa", "incidence", "labelwh.dynamic.ddrsa", cost=200),
     Family("control", "incidence", "labelwh.dynamic.controls", cost=0.05),
 )
 

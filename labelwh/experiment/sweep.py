@@ -122,7 +122,9 @@ class Sweep:
         jobs = self.jobs()
         total = sum(run.family.cost for runs, _ in jobs for run in runs)
         unsaved = set(self.runs)
-        with tqdm(total=total, bar_format=_BAR, smoothing=0, mininterval=1, leave=False) as bar:
+        # A log file keeps every update.
+        pause = 1 if sys.stderr.isatty() else 30
+        with tqdm(total=total, bar_format=_BAR, smoothing=0, mininterval=pause, leave=False) as bar:
             for stage in _stages(jobs):
                 for results in pool(self._task(job) for job in stage):
                     for result in results:
@@ -176,7 +178,7 @@ def _stages(jobs: list[Job]) -> Iterator[list[Job]]:
     """On macOS, XGBoost and torch bring two OpenMP runtimes, which crash in one process."""
 
     def apart(job: Job) -> bool:
-        return sys.platform == "darwin" and job[0][0].family.name == "xgboost"
+        return sys.platform == "darwin" and job[0][0].family.name in ("xgboost", "frontier")
 
     for _, stage in groupby(sorted(jobs, key=apart), key=apart):
         yield list(stage)

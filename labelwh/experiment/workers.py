@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
@@ -25,8 +26,12 @@ def local_pool(jobs: int) -> Iterator[Pool]:
 
     def run(tasks: Iterable[Task]) -> Iterator[list[Result]]:
         # max_nbytes=None keeps joblib from writing patients' arrays to temporary files.
-        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        options = {"return_as": "generator_unordered", "batch_size": 1, "max_nbytes": None}
+        # New arguments make joblib start new workers, free of the libraries that the last loaded.
+        start = {"initializer": _follow_parent, "initargs": (os.getpid(), uuid.uuid4())}
         try:
+            with parallel_config("loky", inner_max_num_threads=1, **start):
+                parallel = Parallel(jobs, **options)
             yield from parallel(delayed(perform)(task) for task in tasks)
         except BrokenExecutor as error:
             raise Refusal(
@@ -34,8 +39,7 @@ def local_pool(jobs: int) -> Iterator[Pool]:
                 "run `labelwh fit` again, with a smaller --jobs."
             ) from error
 
-    settings = {"initializer": _follow_parent, "initargs": (os.getpid(),)}
-    with one_thread(), parallel_config("loky", inner_max_num_threads=1, **settings):
+    with one_thread():
         yield run
 
 
@@ -82,7 +86,7 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         yield run
 
 
-def _follow_parent(parent: int) -> None:
+def _follow_parent(parent: int, _: uuid.UUID) -> None:
     """End this worker when `fit` does, even if that was killed without a word."""
 
     def watch() -> None:

@@ -65,7 +65,7 @@ class _Estimator(ClassifierMixin, BaseEstimator, ABC):
 
 
 class AlignmentNetwork(_Estimator):
-    """`omega` weights unfavorable outcomes, and `alignment` is lambda, the pull toward the experts."""
+    """`omega` weights unfavorable outcomes; `alignment` is lambda, the pull toward the experts."""
 
     _family = neural
 
@@ -94,7 +94,7 @@ class AlignmentNetwork(_Estimator):
 
 
 class FrontierModel(_Estimator):
-    """`mu` is how much Brier score on certain patients one unit of MAE from the experts is worth."""
+    """`mu` is how much certain-case Brier score one unit of MAE from the experts is worth."""
 
     _family = frontier
 

@@ -200,7 +200,8 @@ def test_calibration_equals_statsmodels(study):
         slope = sm.GLM(y, sm.add_constant(logits), binomial).fit().params[1]
         expected.append([intercept, slope, y.sum() / p.sum(), metrics.r2_score(y, p)])
     found = study.select("""
-        select intercept, slope, observed_expected, scaled_brier from calibration where model = 'a/y'
+        select intercept, slope, observed_expected, scaled_brier
+        from calibration where model = 'a/y'
     """)
     assert found == pytest.approx(np.mean(expected, axis=0), abs=1e-6)
 
