@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from labelwh.experiment.purge import PurgeSummary
     from labelwh.experiment.status import Status
     from labelwh.frozen.predict import Predictor
-    from labelwh.ingest.table import Table
     from labelwh.ingest.workflow import IngestSummary
     from labelwh.study import Study
+    from labelwh.tables.table import Table
 
     Source = Table | str
 

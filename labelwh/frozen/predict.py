@@ -1,7 +1,6 @@
 """`predict`: a trained model's answers for new patients."""
 
 import logging
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,11 +18,11 @@ from labelwh.experiment.tasks import answers_of
 from labelwh.frozen.model import TrainedModel
 from labelwh.frozen.train import stored_model
 from labelwh.ingest.cohort import read_cohort
-from labelwh.ingest.table import Table
 from labelwh.store import data, snapshots
 from labelwh.store.connection import reading
 from labelwh.store.folder import Folder
 from labelwh.study import Study
+from labelwh.tables.table import Table
 
 log = logging.getLogger(__name__)
 
@@ -107,8 +106,7 @@ def predict(predictor: Predictor, cohort: Table, series: Mapping[str, Table]) ->
     for name, source in sources.items():
         from labelwh.ingest.series import read_series
 
-        uncut = found.patients.with_columns(event_time=pl.lit(math.inf))
-        read = read_series(source, name, study, uncut, frozenset())
+        read = read_series(source, name, study, found.patients, frozenset())
         summaries[name] = read.rows
         notes += read.notes
     for note in notes:

@@ -12,10 +12,10 @@ from labelwh.experiment.saving import Part, save_runs
 from labelwh.frozen.predict import Predictor
 from labelwh.identity import version_of
 from labelwh.ingest.batch import Batch
-from labelwh.ingest.table import Table
 from labelwh.store import snapshots
 from labelwh.store.connection import writing
 from labelwh.store.folder import Folder
+from labelwh.tables.table import Table
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,6 @@
 """A cohort with its ratings and series, checked against one another and named by their content."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,10 +14,10 @@ from labelwh.experiment.drift import options_for
 from labelwh.identity import version_of
 from labelwh.ingest.cohort import read_cohort
 from labelwh.ingest.ratings import read_ratings
-from labelwh.ingest.table import Table
 from labelwh.store import data
 from labelwh.store.snapshots import Contents, Snapshot, StoredRatings, StoredSeries
 from labelwh.study import Study
+from labelwh.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,10 @@ class Batch:
             if rows
         ]
 
+    @property
+    def _has_events(self) -> bool:
+        return self.patients["event_time"].count() > 0
+
     def _read_ratings(self, source: Table) -> None:
         known = set(self.patients["patient_id"])
         found = read_ratings(source, self.study, known, set(self.excluded_ids))
@@ -196,18 +201,21 @@ class Batch:
         ids = set(self.patients["patient_id"])
         readmitted = ids & old.excluded_ids
         incomplete = ["ratings"] if readmitted and old.ratings_skipped_excluded else []
+        rezeroed = old.patients.join(self.patients, on="patient_id").filter(
+            pl.col("time_zero").ne_missing(pl.col("time_zero_right"))
+        )
         for name, (_, cuts) in old.series.items():
             times = cuts.frame.join(self.patients, on="patient_id", suffix="_now")
             later = pl.col("event_time_now") > pl.col("event_time").fill_null(-1)
-            if readmitted - set(cuts.frame["patient_id"]) or len(
-                times.filter(later, pl.col("dropped") > 0)
-            ):
+            lacking = times.filter(later | (not self._has_events), pl.col("dropped") > 0)
+            moved = rezeroed.join(cuts.frame, on="patient_id", how="semi")
+            if readmitted - set(cuts.frame["patient_id"]) or len(lacking) or len(moved):
                 incomplete.append(f"series.{name}")
         if incomplete:
             raise Refusal(
-                "This cohort has patients who were excluded before, or later event times, so it "
-                f"needs rows that were left out then. Add {options_for(incomplete)} to read them; "
-                "nothing was stored."
+                "This cohort has patients who were excluded before, later event times or another "
+                f"time zero, so what was stored will not do. Add {options_for(incomplete)} to read "
+                "that again; nothing was stored."
             )
         self.ratings, self.ratings_skipped_excluded = old.ratings, old.ratings_skipped_excluded
         self.series = dict(old.series)
@@ -219,7 +227,8 @@ class Batch:
 
     def _before_events(self, summaries: Rows, cuts: Rows) -> Rows:
         """Without the steps that a corrected, earlier event time now falls in or before."""
-        timed = self.patients.select("patient_id", "event_time").join(
+        ends = pl.col("event_time") if self._has_events else pl.lit(math.inf).alias("event_time")
+        timed = self.patients.select("patient_id", ends).join(
             cuts.frame.select("patient_id", "last_kept"), on="patient_id"
         )
         rows = summaries.frame.join(timed, on="patient_id", how="left", maintain_order="left")

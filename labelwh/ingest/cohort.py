@@ -4,15 +4,21 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from labelwh.ingest import redcap
 from labelwh.ingest.leaks import leak_warnings
-from labelwh.ingest.outcomes import exclusion_reasons, parse_labels, read_labels
-from labelwh.ingest.problems import MAX_ALIKE, counted, quoted
-from labelwh.ingest.rows import Rows
+from labelwh.ingest.outcomes import (
+    exclusion_reasons,
+    parse_labels,
+    read_labels,
+    read_time_zeros,
+    time_zero_column,
+)
 from labelwh.ingest.syntax import Expression, parse
-from labelwh.ingest.table import Sheet, Table, open_table
 from labelwh.study import Study
 from labelwh.study.inputs import CohortSettings
+from labelwh.tables import redcap
+from labelwh.tables.problems import MAX_ALIKE, counted, quoted
+from labelwh.tables.rows import Rows
+from labelwh.tables.table import Sheet, Table, open_table
 
 MAX_LEVELS = 200
 
@@ -22,6 +28,7 @@ _PATIENTS = pl.Schema(
         "outcome": pl.String,
         "event": pl.String,
         "event_time": pl.Float64,
+        "time_zero": pl.String,
         "group": pl.String,
         "fold": pl.String,
     }
@@ -104,6 +111,7 @@ def _text_columns(settings: CohortSettings) -> dict[str, tuple[str, ...]]:
         "id": (settings.id,),
         "categorical": settings.categorical,
         "subgroups": settings.subgroups,
+        "time_zero": (settings.time_zero,) if settings.time_zero else (),
         "group": (settings.group,) if settings.group else (),
         "fold": (settings.fold,) if settings.fold else (),
     }
@@ -147,6 +155,8 @@ def _check_features(sheet: Sheet, settings: CohortSettings, labels: dict[str, Ex
 def _read_rows(sheet: Sheet, settings: CohortSettings, expressions: list[Expression]) -> Rows:
     texts = [name for names in _text_columns(settings).values() for name in names]
     texts += [name for expression in expressions for name in expression.columns]
+    if (zero := time_zero_column(settings)) and sheet.has(zero):
+        texts.append(zero)
     names = [*texts, *settings.numeric]
     if layout := redcap.layout_columns(sheet):
         return redcap.one_row_each(sheet.read([*names, *layout]), names, settings.from_event)
@@ -159,6 +169,8 @@ def _patients(rows: Rows, settings: CohortSettings, columns: dict[str, pl.Series
         if name:
             columns[key] = values = rows.levels(name)
             rows.complain(values.is_null(), name, values, f"is empty. Every patient needs a {key}.")
+    if (zero := time_zero_column(settings)) and rows.sheet.has(zero):
+        columns["time_zero"] = read_time_zeros(rows, zero, settings)
     absent = {name: pl.lit(None) for name in _PATIENTS if name not in columns}
     return pl.DataFrame(columns).with_columns(**absent).select(_PATIENTS.names()).cast(_PATIENTS)
 

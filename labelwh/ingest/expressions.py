@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from labelwh.ingest import cells, dates
-from labelwh.ingest.problems import counted, quoted
-from labelwh.ingest.rows import Rows
 from labelwh.ingest.syntax import Expression, sealed
 from labelwh.study.inputs import level_key
+from labelwh.tables import cells, dates
+from labelwh.tables.problems import counted, quoted
+from labelwh.tables.rows import Rows
 
 
 def evaluate(expression: Expression, rows: Rows) -> pl.Series | None:

@@ -12,13 +12,13 @@ from labelwh.experiment.ledger import Ledger
 from labelwh.experiment.plan import imported_run, plan, run_ids
 from labelwh.experiment.saving import Part, save_runs
 from labelwh.identity import version_of
-from labelwh.ingest.ids import lookalikes, not_in_cohort
 from labelwh.ingest.predictions import read_predictions
-from labelwh.ingest.problems import Problems, counted, quoted
-from labelwh.ingest.table import Table
 from labelwh.store import data, snapshots
 from labelwh.store.connection import reading, writing
 from labelwh.store.folder import Folder
+from labelwh.tables.ids import lookalikes, not_in_cohort
+from labelwh.tables.problems import Problems, counted, quoted
+from labelwh.tables.table import Table
 
 log = logging.getLogger(__name__)
 

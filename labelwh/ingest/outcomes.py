@@ -1,17 +1,18 @@
 """What happened to each patient, and who is excluded, by the study's columns and expressions."""
 
+import re
 from collections.abc import Iterable
 
 import polars as pl
 
-from labelwh.ingest import cells, dates
 from labelwh.ingest.expressions import evaluate, warn_of_gaps
-from labelwh.ingest.problems import quoted
-from labelwh.ingest.rows import Rows
 from labelwh.ingest.syntax import Expression, parse
-from labelwh.ingest.table import Sheet
 from labelwh.study import Study
 from labelwh.study.inputs import CENSORED, OUTCOMES, SECONDS, CohortSettings
+from labelwh.tables import cells, dates
+from labelwh.tables.problems import quoted
+from labelwh.tables.rows import Rows
+from labelwh.tables.table import Sheet
 
 # The years 1980 to 2060, as Excel counts days.
 _EXCEL_DAYS = (29_221, 58_441)
@@ -67,6 +68,26 @@ def read_labels(rows: Rows, labels: dict[str, Expression], study: Study) -> dict
         if not times.count() and "outcome" not in labels and not len(rows.sheet.problems):
             rows.sheet.problems.add("no patient has an outcome or an event time.")
     return columns
+
+
+def time_zero_column(settings: CohortSettings) -> str | None:
+    if settings.time_zero is not None:
+        return settings.time_zero or None
+    name = r'("[^"]+"|[^\W\d][\w.]*)'
+    for form in (rf"-\s*{name}", rf"date_?diff\s*\(\s*'\w+'\s*,\s*{name}"):
+        # The inside of a quoted name may hold a hyphen too.
+        for found in re.finditer(rf'"[^"]*"|{form}', settings.event_time or "", re.IGNORECASE):
+            if found[1]:
+                return found[1].strip('"')
+    return None
+
+
+def read_time_zeros(rows: Rows, name: str, settings: CohortSettings) -> pl.Series:
+    """As ISO text, which ends in Z if the column has time zones."""
+    if not settings.time_zero and not dates.are_dates(rows.raw(name), settings.date_format):
+        return _nothing(rows, pl.String)
+    zone = "Z" if dates.have_zones(rows.cells(name)) else ""
+    return rows.moments(name).dt.to_string(f"%Y-%m-%dT%H:%M:%S%.3f{zone}")
 
 
 def word_key(word: str) -> str:

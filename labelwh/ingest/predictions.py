@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from labelwh.ingest import cells
-from labelwh.ingest.grid import LINE
-from labelwh.ingest.rows import Rows
-from labelwh.ingest.table import Table, open_table
 from labelwh.study.inputs import Source
+from labelwh.tables import cells
+from labelwh.tables.grid import LINE
+from labelwh.tables.rows import Rows
+from labelwh.tables.table import Table, open_table
 
 _REQUIRED = ("patient_id", "probability")
 _OPTIONAL = ("repeat", "fold")

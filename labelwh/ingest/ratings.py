@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from labelwh.ingest import cells
-from labelwh.ingest.grid import LINE
-from labelwh.ingest.ids import lookalikes, not_in_cohort
-from labelwh.ingest.problems import MAX_ALIKE, Problems, counted, quoted
-from labelwh.ingest.rows import Rows
 from labelwh.ingest.scales import categories
-from labelwh.ingest.table import Table, open_table
 from labelwh.study import Study
 from labelwh.study.inputs import RatingsSettings
+from labelwh.tables import cells
+from labelwh.tables.grid import LINE
+from labelwh.tables.ids import lookalikes, not_in_cohort
+from labelwh.tables.problems import MAX_ALIKE, Problems, counted, quoted
+from labelwh.tables.rows import Rows
+from labelwh.tables.table import Table, open_table
 
 _ROWS = pl.Schema(
     {

@@ -4,9 +4,9 @@ import re
 
 import polars as pl
 
-from labelwh.ingest import cells
-from labelwh.ingest.rows import Rows
 from labelwh.study.inputs import RatingsSettings
+from labelwh.tables import cells
+from labelwh.tables.rows import Rows
 
 # How the paper's seven answers begin.
 _PAPER_LABELS = ("no", "trivial", "very small", "small", "moderate", "good", "more likely than not")

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from labelwh.ingest.problems import quoted
-from labelwh.ingest.table import Sheet
+from labelwh.tables.problems import quoted
+from labelwh.tables.table import Sheet
 
 MAX_EXPRESSION = 10_000
 

@@ -12,12 +12,12 @@ from labelwh.experiment.ledger import Ledger
 from labelwh.experiment.plan import plan
 from labelwh.experiment.saving import save_snapshot, with_folds
 from labelwh.ingest.batch import Batch
-from labelwh.ingest.table import Table
 from labelwh.store import data, snapshots
 from labelwh.store.connection import reading, writing
 from labelwh.store.folder import Folder
 from labelwh.store.snapshots import Snapshot
 from labelwh.study import Study
+from labelwh.tables.table import Table
 
 
 @dataclass(frozen=True)

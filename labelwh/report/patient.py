@@ -8,12 +8,12 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from labelwh.errors import Refusal
-from labelwh.ingest.ids import lookalikes
-from labelwh.ingest.problems import quoted
 from labelwh.report.drawing import BLUE, ROWS, Figure, heat_map, share, tips
 from labelwh.report.dynamic_figures import horizons, incidence_curves
 from labelwh.report.html import embedded, render
 from labelwh.report.results import Results
+from labelwh.tables.ids import lookalikes
+from labelwh.tables.problems import quoted
 
 Study = Mapping[str, Any]
 

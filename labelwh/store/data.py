@@ -10,7 +10,7 @@ from labelwh.store.schema import identifier
 
 Versioned = Literal["patients", "excluded", "ratings", "series", "series_cuts", "folds"]
 
-PATIENT_COLUMNS = ("patient_id", "outcome", "event", "event_time", "group", "fold")
+PATIENT_COLUMNS = ("patient_id", "outcome", "event", "event_time", "time_zero", "group", "fold")
 
 
 def append(connection: DuckDBPyConnection, table: str, rows: pl.DataFrame) -> None:

@@ -79,6 +79,9 @@ class CohortSettings(Source):
     outcome: str | None = None
     event: str | None = None
     event_time: str | None = None
+    # The date-time column that places clock-timed series. None means the one that event_time
+    # subtracts, and "" that each patient's first recording starts at time zero.
+    time_zero: str | None = None
     group: str | None = None
     fold: str | None = None
     exclude: dict[str, str] = Field(default_factory=dict)
@@ -144,8 +147,6 @@ class TimeSettings(Section):
 class SeriesSettings(Source):
     time: str = "time"
     unit: Unit | None = None
-    # When `time` holds date-times, the column with the patient's time zero.
-    origin: str | None = None
     # For raw EEG whose unit is not a voltage.
     microvolts_per_unit: PositiveFloat | None = None
     values: Columns | None = None

@@ -15,6 +15,8 @@ create table stored.patients (
     outcome varchar check (outcome in ('favorable', 'unfavorable', 'uncertain')),
     event varchar,
     event_time double check (event_time >= 0 and isfinite(event_time)),
+    -- ISO 8601. It places series that are timed by the clock, and no view shows it.
+    time_zero varchar,
     "group" varchar,
     fold varchar,
     numbers double[] not null,

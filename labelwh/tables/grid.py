@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from labelwh.errors import Refusal
-from labelwh.ingest import cells
-from labelwh.ingest.problems import Problems
+from labelwh.tables import cells
+from labelwh.tables.problems import Problems
 
 LINE = "line"
 # How far down the header may be, and how many rows settle a file's layout.
@@ -29,6 +29,8 @@ class Grid:
     row: Callable[[int], str] = "line {}".format
     # The decimal mark that the file shows, if it shows one alone.
     usual_mark: str | None = "."
+    # In a text file, the row above the names.
+    above: Sequence[str] = ()
     # Which of a workbook's several sheets this is.
     sheet: str | None = None
     # By position, what each code of a labeled column stands for.

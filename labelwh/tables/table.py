@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 import polars as pl
 
 from labelwh.errors import Refusal
-from labelwh.ingest import cells
-from labelwh.ingest.delimited import text_grid
-from labelwh.ingest.frames import frame_grid, pandas_grid, parquet_grid
-from labelwh.ingest.grid import LINE, MAX_CELL, Grid, check_width
-from labelwh.ingest.icare import icare_grid
-from labelwh.ingest.problems import Problems, quoted
-from labelwh.ingest.rows import MAX_NAME, Rows
-from labelwh.ingest.statistical import READERS, statistical_grid
-from labelwh.ingest.workbook import workbook_grid
 from labelwh.study.inputs import Source
+from labelwh.tables import cells
+from labelwh.tables.delimited import text_grid
+from labelwh.tables.frames import frame_grid, pandas_grid, parquet_grid
+from labelwh.tables.grid import LINE, MAX_CELL, Grid, check_width
+from labelwh.tables.icare import icare_grid
+from labelwh.tables.problems import Problems, quoted
+from labelwh.tables.rows import MAX_NAME, Rows
+from labelwh.tables.statistical import READERS, statistical_grid
+from labelwh.tables.workbook import workbook_grid
 
 if TYPE_CHECKING:
     import pandas as pd

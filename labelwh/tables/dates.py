@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from labelwh.ingest import cells
+from labelwh.tables import cells
 
 _DAY = r"([0-9]{1,4}[-/. ]+([0-9]{1,2}|[A-Za-z]{3,9})|[A-Za-z]{3,9} [0-9]{1,2},?)[-/. ]+[0-9]{1,4}"
 _SAS_DAY = r"[0-9]{2}[A-Za-z]{3}[0-9]{4}"

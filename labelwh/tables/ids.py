@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from labelwh.ingest import cells
-from labelwh.ingest.problems import quoted
+from labelwh.tables import cells
+from labelwh.tables.problems import quoted
 
 
 def _bare(patient: str) -> str:

@@ -14,8 +14,8 @@ import charset_normalizer
 import polars as pl
 
 from labelwh.errors import Refusal
-from labelwh.ingest import cells
-from labelwh.ingest.grid import HEAD_ROWS, MAX_CELL, check_width, find_header
+from labelwh.tables import cells
+from labelwh.tables.grid import HEAD_ROWS, MAX_CELL, check_width, find_header
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ENCODING_BYTES = 32 * 2**20
@@ -31,6 +31,7 @@ class Dialect:
     names: tuple[str, ...]
     header_line: int
     usual_mark: str | None = "."
+    above: tuple[str, ...] = ()
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -114,7 +115,8 @@ def _reading(
 
     fitting = statistics.fmean(len(row) == len(names) for row in body) if body else 1
     score = (found, len(names) > 1, fitting > 0.5, separator != " ", len(names))
-    return score, Dialect(encoding, separator, tuple(names), lines[index], _mark(body, separator))
+    mark, above = _mark(body, separator), tuple(rows[index - 1]) if index else ()
+    return score, Dialect(encoding, separator, tuple(names), lines[index], mark, above)
 
 
 def _mark(body: list[list[str]], separator: str) -> str | None:

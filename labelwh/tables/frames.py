@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from labelwh.ingest.grid import LINE, Grid
-from labelwh.ingest.problems import Problems
+from labelwh.tables.grid import LINE, Grid
+from labelwh.tables.problems import Problems
 
 _BATCH_ROWS = 250_000
 

@@ -13,9 +13,9 @@ from typing import Any
 import polars as pl
 
 from labelwh.errors import Refusal
-from labelwh.ingest import cells
-from labelwh.ingest.grid import HEAD_ROWS, Grid, batched, find_header
-from labelwh.ingest.problems import Problems, quoted
+from labelwh.tables import cells
+from labelwh.tables.grid import HEAD_ROWS, Grid, batched, find_header
+from labelwh.tables.problems import Problems, quoted
 
 MAX_UNPACKED = 2**30
 _MAX_ROWS = 2**20

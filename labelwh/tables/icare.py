@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from labelwh.errors import Refusal
-from labelwh.ingest.grid import MAX_CELL, Grid, batched
-from labelwh.ingest.problems import Problems, quoted
+from labelwh.tables.grid import MAX_CELL, Grid, batched
+from labelwh.tables.problems import Problems, quoted
 
 
 def icare_grid(folder: Path) -> Grid:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 import polars as pl
 
-from labelwh.ingest import cells, dates
-from labelwh.ingest.grid import LINE
-from labelwh.ingest.problems import quoted
+from labelwh.tables import cells, dates
+from labelwh.tables.grid import LINE
+from labelwh.tables.problems import quoted
 
 if TYPE_CHECKING:
-    from labelwh.ingest.table import Sheet
+    from labelwh.tables.table import Sheet
 
 MAX_NAME = 200
 

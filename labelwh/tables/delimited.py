@@ -11,9 +11,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 
-from labelwh.ingest.dialect import Dialect, open_text, settle, split
-from labelwh.ingest.grid import LINE, MAX_CELL, Grid, batched
-from labelwh.ingest.problems import Problems, counted
+from labelwh.tables.dialect import Dialect, open_text, settle, split
+from labelwh.tables.grid import LINE, MAX_CELL, Grid, batched
+from labelwh.tables.problems import Problems, counted
 
 _BLOCK = 16 * 2**20
 
@@ -21,7 +21,7 @@ _BLOCK = 16 * 2**20
 def text_grid(path: Path, expected: Collection[str], encoding: str | None) -> Grid:
     dialect = settle(path, expected, encoding)
     scan = partial(_scan, path, dialect)
-    return Grid(dialect.names, scan, usual_mark=dialect.usual_mark)
+    return Grid(dialect.names, scan, usual_mark=dialect.usual_mark, above=dialect.above)
 
 
 def _scan(

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from labelwh.ingest import cells
-from labelwh.ingest.grid import LINE
-from labelwh.ingest.problems import quoted
-from labelwh.ingest.rows import Rows
-from labelwh.ingest.table import Sheet
+from labelwh.tables import cells
+from labelwh.tables.grid import LINE
+from labelwh.tables.problems import quoted
+from labelwh.tables.rows import Rows
+from labelwh.tables.table import Sheet
 
 # As a raw export names them, and as a labeled one does.
 EVENT = ("redcap_event_name", "Event Name")

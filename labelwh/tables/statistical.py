@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from labelwh.ingest.frames import numbered
-from labelwh.ingest.grid import Grid
-from labelwh.ingest.problems import Problems
+from labelwh.tables.frames import numbered
+from labelwh.tables.grid import Grid
+from labelwh.tables.problems import Problems
 
 READERS = {
     ".sav": "read_sav",
