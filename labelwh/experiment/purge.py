@@ -112,7 +112,8 @@ def _copy_data(old: DuckDBPyConnection, new: DuckDBPyConnection, snapshot: Snaps
             update={"source": stored.version, "cuts": version_of(cuts)}
         )
         data.put(new, "series_cuts", series[name].cuts, cuts)
-    return snapshot.model_copy(update={"excluded": None, "ratings": ratings, "series": series})
+    nobody = version_of(patients.select("patient_id").clear())
+    return snapshot.model_copy(update={"excluded": nobody, "ratings": ratings, "series": series})
 
 
 def _copy_runs(
@@ -120,6 +121,6 @@ def _copy_runs(
 ) -> None:
     for table in ("runs", "trained", *_RUN_TABLES):
         columns = "*" if table in _RUN_TABLES else f"* replace ('{snapshot_id}' as snapshot_id)"
-        rows = old.execute(f"select {columns} from stored.{table} where run_id in ?", [kept])
+        rows = old.sql(f"select {columns} from stored.{table} where run_id in ?", params=[kept])
         new.register("incoming", rows.to_arrow_reader())
         new.execute(f"insert into stored.{table} from incoming")

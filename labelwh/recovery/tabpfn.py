@@ -1,5 +1,6 @@
 """TabPFN's regressor under the strategies that need no sample weights."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -84,7 +85,6 @@ def predict(fitted: Fitted, x: np.ndarray, settings: TabPFNSettings) -> np.ndarr
     torch.set_num_threads(1)
     regressor = TabPFNRegressor(
         n_estimators=size,
-        auto_scale_n_estimators=False,
         model_path=network,
         device=find_device(settings.device),
         # Automatic precision differs from one processor to the next.
@@ -92,7 +92,9 @@ def predict(fitted: Fitted, x: np.ndarray, settings: TabPFNSettings) -> np.ndarr
         random_state=seed,
     )
     try:
-        mean = regressor.fit(rows, stored(fitted, "y", np.float64, len(rows))).predict(x)
+        # Its advice on presets and services would be repeated for every model and fold.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            mean = regressor.fit(rows, stored(fitted, "y", np.float64, len(rows))).predict(x)
     except TabPFNError as error:
         raise Refusal(f"TabPFN cannot use these {len(rows)} training rows: {error}") from error
     return np.clip(mean, 0, 1, dtype=np.float64)

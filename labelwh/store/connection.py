@@ -27,6 +27,13 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "lock_configuration": True,
 }
 
+_FILE_ERRORS = (
+    duckdb.IOException,
+    duckdb.FatalException,
+    duckdb.SerializationException,
+    duckdb.TransactionException,
+)
+
 
 class Busy(Refusal):
     """Another program kept the file for longer than the caller would wait."""
@@ -108,12 +115,10 @@ def _open(path: Path, patience: float, read_only: bool) -> DuckDBPyConnection:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (
-        duckdb.IOException,
-        duckdb.FatalException,
-        duckdb.SerializationException,
-        duckdb.TransactionException,
-    ) as error:
+    except duckdb.Error as error:
+        # A failed checksum has no class of its own.
+        if type(error) is not duckdb.Error and not isinstance(error, _FILE_ERRORS):
+            raise
         cause = str(error).splitlines()[0]
         if re.search("No space left|quota exceeded|File too large", cause):
             advice = "The disk is full. Free some space and run the command again"

@@ -1,5 +1,6 @@
 """Users' own SQL."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -28,9 +29,9 @@ def run_query(
         raise Refusal(
             "A query reads the warehouse and no other file. Save its result with -o FILE."
         ) from error
-    except (duckdb.IOException, duckdb.FatalException):
-        raise
     except duckdb.Error as error:
+        if re.search("Corrupt database|Could not read", str(error)):
+            raise
         raise Refusal(str(error)) from error
 
 

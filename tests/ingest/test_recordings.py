@@ -91,7 +91,7 @@ def test_a_dead_stretch_is_missing_and_never_suppression(tmp_path, fault):
     data[:2, minute] = faults[fault]
     found = read(write_edf(tmp_path / "p1.edf", data, physical_range=(-500, 500)))
     assert found["suppression_left"].to_list() == [0, None, 0]
-    assert found["aeeg_max_left"].to_list() == pytest.approx([60, None, 60], rel=0.05)
+    assert found["aeeg_max_left"].fill_null(-1).to_list() == pytest.approx([60, -1, 60], rel=0.05)
     assert found["suppression_right"].to_list() == [0, 0, 0]
 
 

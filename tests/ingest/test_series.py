@@ -12,7 +12,7 @@ from tests.tables.cohorts import study_of, written
 
 SECONDS = '[series.eeg]\nunit = "seconds"\n'
 COHORT = pl.DataFrame(
-    {"patient_id": ["01", "b", "c", "d"], "event": "death", "event_time": [9, 2.5, None, 1]}
+    {"patient_id": ["01", "b", "c", "d"], "event": "death", "event_time": [9.0, 2.5, None, 1]}
 )
 CLOCKED = pl.DataFrame(
     {

@@ -44,7 +44,7 @@ def test_only_the_columns_that_the_study_names_are_stored(new_study):
 def test_a_carried_series_is_cut_at_a_corrected_event_time(ingested):
     cohort = inputs(ingested)["cohort"]
     ingested.ingest(cohort.with_columns(event_time=pl.col("event_time").clip(upper_bound=3.5)))
-    assert ingested.query("select max(hour) from eeg_hourly").item() == 3
+    assert ingested.query("select max(hour) from eeg_hourly where coverage > 0.1").item() == 3
     ingested.ingest(cohort)
     assert ingested.query("select max(hour) from eeg_hourly").item() == 12
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from labelwh.recovery.cases import Cases
-from labelwh.synthetic.cohort import CATEGORICAL, NUMERIC, draw_cohort
+from labelwh.synthetic.cohort import _VARIABLES, NUMERIC, draw_cohort
 
 MAPPING = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75])
 
@@ -29,7 +29,15 @@ def cases_of(x, y, panels, seed=0):
 def drawn_cases(patients=300, seed=0):
     drawn = draw_cohort(seed, patients)
     cohort = drawn.cohort.filter(pl.col("age") >= 18, awake_on_arrival="no")
-    x = cohort.select(*NUMERIC, *CATEGORICAL).to_dummies(CATEGORICAL, drop_first=True)
+    # The same columns in every draw.
+    x = cohort.select(
+        *NUMERIC,
+        *(
+            (pl.col(name) == level).alias(f"{name} {level}")
+            for name, (_, levels) in _VARIABLES.items()
+            for level in list(levels)[1:]
+        ),
+    )
     y = [{"favorable": 1, "unfavorable": 0}.get(outcome, np.nan) for outcome in cohort["outcome"]]
     given = dict(drawn.ratings.group_by("patient_id").agg("category").rows())
     panels = np.full((patients, 5), np.nan)

@@ -26,7 +26,8 @@ def weights(tmp_path_factory):
     torch.manual_seed(0)
     network = tabpfn_v3.get_architecture(config)
     for parameter in network.parameters():
-        torch.nn.init.normal_(parameter, std=0.3)
+        torch.nn.init.normal_(parameter, std=0.1)
+    network.regression_borders.copy_(torch.linspace(-1, 1, 21))
     checkpoint = {
         "state_dict": network.state_dict(),
         "config": asdict(config),

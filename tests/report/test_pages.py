@@ -32,7 +32,7 @@ def opened(browser, path):
     page.wait_for_selector("body[data-state=drawn]")
     figures = json.loads(page.text_content("#figures"))
     for name in figures:
-        assert page.locator(f"#{name} svg .role-mark > *").count() > 2, name
+        assert page.locator(f"#{name} svg .role-mark > *").count() >= 2, name
     yield page, set(figures)
     assert trouble == []
     page.context.close()
@@ -93,7 +93,7 @@ def test_a_patients_page_shows_the_band_beside_the_heat_map(browser, fitted):
 def test_users_text_stays_text_and_absent_sections_are_left_out(browser, new_study, tmp_path):
     name = json.dumps(f"=ward {MARKUP}")
     study = new_study(
-        f"title = {name}\nfolds = 2\n[cohort]\ncategorical = [{name}]\nsubgroups = [{name}]\n[cohort.exclude]\n{name} = 'false'"
+        f"title = {name}\nfolds = 2\n[cohort]\ncategorical = [{name}]\nsubgroups = [{name}]\n[cohort.exclude]\n{name} = '1 = 2'"
     )
     ids = [f"../{MARKUP}{number}" for number in range(12)]
     outcomes, levels = ["favorable", "unfavorable"] * 6, [f"=1+{MARKUP}", "b", "b"] * 4

@@ -182,15 +182,15 @@ def _wfdb(path: Path) -> Recording:
     for index, label in enumerate(header.sig_name):
         gain, half = 1 / header.adc_gain[index], 2 ** ((header.adc_res[index] or 16) - 1)
         zero = header.adc_zero[index] or 0
-        # The lowest value of all marks an invalid sample.
+        # The lowest value of all stands for an invalid sample.
         rails = (zero - half + 1, zero + half - 1)
         offset = -gain * header.baseline[index]
         channels.append(Channel(label, header.units[index], header.fs, gain, offset, rails))
 
     def read(used: Sequence[int], first: int, last: int) -> np.ndarray:
-        return wfdb.rdrecord(
-            name, first, last, list(used), physical=False, return_res=32
-        ).d_signal.T.copy()
+        part = {"start": first, "stop": last, "channels": list(used), "resolution": 32}
+        signals = wfdb.read_record(name, layout="uniform", kind="digital", **part).signals
+        return signals.values.filled(np.iinfo(np.int32).min).T.copy()
 
     stretches = [(0, 0, header.sig_len / header.fs)]
     # I-CARE's counts from the arrest.
