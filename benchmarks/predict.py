@@ -57,7 +57,8 @@ def main(root):
         both = pl.read_csv(root / "ours.csv").join(pl.read_csv(root / "bare.csv"), on="patient_id")
         alike = both.select(pl.corr("probability", "probability_right")).item()
         print(
-            f"predict, {family}: {ours.wall:.1f} s, {ours.wall / bare.wall:.2f}x the bare library's "
+            f"predict, {family}: {ours.wall:.1f} s, {ours.wall / bare.wall:.2f}x the bare "
+            "library's "
             f"{bare.wall:.1f} s (answers correlate at {alike:.3f})"
         )
 

@@ -49,7 +49,8 @@ def trends(root, patients):
         direct = measure(sys.executable, "-c", f"import duckdb; duckdb.sql({query!r}).pl()")
         ours = labelwh(root / f"{name}-study", "ingest", "--eeg", root / name)
         print(
-            f"{patients * HOURS * 3600:,} rows, {name}: {ours.wall:.1f} s and {ours.megabytes:.0f} MB, "
+            f"{patients * HOURS * 3600:,} rows, {name}: {ours.wall:.1f} s and "
+            f"{ours.megabytes:.0f} MB, "
             f"{ours.wall / direct.wall:.2f}x the {direct.wall:.1f} s of DuckDB"
         )
 

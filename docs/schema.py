@@ -14,8 +14,8 @@ read-only, and close it again: an open client holds up `labelwh fit`.
 
 | Schema | Shows |
 |---|---|
-| `main` | The current data, and the finished runs that belong to it. Joins on `patient_id` and `model` are safe. |
-| `history` | Everything ever stored, each run scored on its own data. Join on `snapshot_id` and `run_id` too. |
+| `main` | The current data and its finished runs. Joins on `patient_id` and `model` are safe. |
+| `history` | All runs, each scored on its own data. Join on `snapshot_id` and `run_id` too. |
 | `external` | Trained models on external cohorts. |
 | `stored` | The tables behind the views. They may change between releases. |
 

@@ -102,11 +102,29 @@ def test_the_study_reference_has_every_key():
 @pytest.mark.parametrize(
     ("name", "files", "models", "query", "expected"),
     [
-        ("support2", ["--cohort=support2/support2.csv", "--ratings=support2/support2.csv"], "control/logistic", "select count(*) from predictions", 9075),
-        ("icare", ["--cohort=icare/patients.csv"], "control/logistic", "select count(distinct (Hospital, fold)) from folds join covariates using (patient_id)", 5),
-        ("pbcseq", ["--cohort=pbcseq/pbcseq.csv", "--series=labs=pbcseq/pbcseq.csv"], "fine_gray/all", "select min(at_risk) from landmark_metrics", 225),
+        (
+            "support2",
+            ["--cohort=support2/support2.csv", "--ratings=support2/support2.csv"],
+            "control/logistic",
+            "select count(*) from predictions",
+            9075,
+        ),
+        (
+            "icare",
+            ["--cohort=icare/patients.csv"],
+            "control/logistic",
+            "select count(distinct (Hospital, fold)) from folds join covariates using (patient_id)",
+            5,
+        ),
+        (
+            "pbcseq",
+            ["--cohort=pbcseq/pbcseq.csv", "--series=labs=pbcseq/pbcseq.csv"],
+            "fine_gray/all",
+            "select min(at_risk) from landmark_metrics",
+            225,
+        ),
     ],
-)  # fmt: skip
+)
 def test_an_example_study_runs_on_its_real_data(
     shared, new_study, monkeypatch, name, files, models, query, expected
 ):

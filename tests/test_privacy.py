@@ -15,7 +15,8 @@ WATCHED = """
 import sys
 from labelwh.cli import main
 seen = []
-sys.addaudithook(lambda event, _: seen.append(event) if event.startswith(("socket.connect", "socket.getaddr", "socket.send")) else None)
+network = ("socket.connect", "socket.getaddr", "socket.send")
+sys.addaudithook(lambda event, _: event.startswith(network) and seen.append(event))
 main(sys.argv[1:], standalone_mode=False)
 print(seen + [name for name in ("torch", "sklearn", "xgboost") if name in sys.modules])
 """

@@ -64,7 +64,8 @@ def cohort_bounds(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
         point = experts.mark_circle(color=RED, size=70, opacity=1).encode(
             y=f"{metric}:Q", tooltip=tips(hidden_recoveries=",.0f", **{metric: style})
         )
-        layers = alt.layer(band, *edges, experts.mark_rule(color=RED, strokeDash=[4, 3]), point)
+        marks = [experts.mark_rule(color=RED, strokeDash=[4, 3]), point]
+        layers = alt.layer(band, *edges, *marks * ("experts" in rows["kind"]))
         return layers.properties(title=title, width=245, height=210)
 
     return alt.hconcat(

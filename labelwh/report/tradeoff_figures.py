@@ -144,8 +144,11 @@ def _scatter(rows: pl.DataFrame, x: str, y: str) -> Any:
             tooltip=tips("model", auroc=".3f", brier=".3f", mae=".3f"),
         )
     )
-    ring = placed().transform_filter(f"datum.model == {PICKED}").mark_point(size=260, color=INK)
-    layers = alt.layer(ellipses, curve.encode(order="mu:Q"), points, ring)
+    shown = alt.condition(f"datum.model == {PICKED}", alt.value(260), alt.value(0))
+    ring = placed().mark_point(color=INK).encode(size=shown)
+    layers = alt.layer(
+        ellipses, *[curve.encode(order="mu:Q")] * ("frontier" in families), ring, points
+    )
     return layers.properties(width=400, height=360)
 
 

@@ -51,7 +51,8 @@ def members(group):
 
 def holds_whole_runs(warehouse):
     counts = warehouse.query("""
-        select (select count(*) from stored.predictions) - 240 * count(*) filter (kind = 'recovery'),
+        select
+            (select count(*) from stored.predictions) - 240 * count(*) filter (kind = 'recovery'),
             (select count(*) from stored.fits) - 3 * count(*)
         from stored.runs
     """)

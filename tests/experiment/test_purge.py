@@ -9,7 +9,7 @@ WITHDRAWN = "withdrew-consent"
 
 
 def places(warehouse):
-    """The tables and files that hold the id. DuckDB compresses text, so bytes alone prove little."""
+    """The tables and files with the id. DuckDB compresses text, so bytes alone prove little."""
     with duckdb.connect(warehouse.folder.database, read_only=True) as connection:
         tables = connection.sql("select table_name from duckdb_tables()").fetchall()
         found = {

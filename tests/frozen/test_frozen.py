@@ -8,7 +8,10 @@ from labelwh.experiment.packing import pack, unpack
 from labelwh.frozen.model import TrainedModel
 from tests.studies import answers, edit, inputs, run
 
-FAMILIES = "xgboost/experts_all forest/observed_only_ipw neural/w4_l1 frontier/mu0.5 control/logistic fine_gray/all deephit/all ddrsa/all control/aalen_johansen"
+FAMILIES = (
+    "xgboost/experts_all forest/observed_only_ipw neural/w4_l1 frontier/mu0.5 control/logistic "
+    "fine_gray/all deephit/all ddrsa/all control/aalen_johansen"
+)
 
 
 def elsewhere(given):
@@ -88,7 +91,8 @@ def test_a_validation_is_scored_by_the_same_views_apart_from_the_study(fitted, t
     assert fitted.query("select brier from external.tradeoff").item() == pytest.approx(brier)
     assert fitted.query("select model, round(mae, 9) from tradeoff").equals(before)
     shifts = fitted.query(
-        "select variable, external_mean - training_mean as shift from external.case_mix_shift where abs(shift) > 1e-9"
+        "select variable, external_mean - training_mean as shift from "
+        "external.case_mix_shift where abs(shift) > 1e-9"
     )
     assert shifts.rows() == [("age", pytest.approx(10))]
     assert "On the external cohort North" in fitted.report().read_text()

@@ -123,8 +123,14 @@ def test_a_feature_that_nearly_gives_the_outcome_away_is_warned_of(registry):
 
 
 def test_a_labeled_redcap_export_is_gathered_from_its_repeating_rows(tmp_path):
-    header = "Record ID,Repeat Instrument,Repeat Instance,Age,Race (choice=Asian),Complete?,Rating,Complete?,Outcome\n"
-    rows = "1,,,61,Checked,Complete,,,Uncertain\n1,Review,1,,,,2,Complete,\n2,,,47,Unchecked,Complete,,,Favorable\n"
+    header = (
+        "Record ID,Repeat Instrument,Repeat Instance,Age,Race "
+        "(choice=Asian),Complete?,Rating,Complete?,Outcome\n"
+    )
+    rows = (
+        "1,,,61,Checked,Complete,,,Uncertain\n1,Review,1,,,,2,Complete,\n"
+        "2,,,47,Unchecked,Complete,,,Favorable\n"
+    )
     path = written(tmp_path, header + rows)
     found = read(path, draft_study(path, None))
     assert found.covariates.rows() == [("1", 61, "yes"), ("2", 47, "no")]

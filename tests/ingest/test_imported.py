@@ -14,7 +14,10 @@ def theirs(fitted):
 def test_imported_predictions_are_a_model_like_any_other(fitted, theirs):
     assert fitted.import_predictions(theirs.reverse(), "copy") == "imported/copy"
     for view in ("tradeoff", "calibration", "flag_rates"):
-        query = f"select columns(lambda name: name not in ('model', 'family', 'run_id')) from {view} where model = ?"
+        query = (
+            "select columns(lambda name: name not in ('model', 'family', 'run_id')) from "
+            f"{view} where model = ?"
+        )
         ours, imported = (
             fitted.query(query, [model]).row(0) for model in ("neural/w4_l1", "imported/copy")
         )

@@ -31,7 +31,10 @@ def test_the_wide_form_gives_what_the_long_form_gives():
 
 
 def test_a_declared_scale_has_its_own_words():
-    scale = 'scale = [0.01, 0.5, 1]\nlabels = ["none", "some", "good"]\nmapping = "own"\n[mappings]\nown = [0, 0.2, 0.7]'
+    scale = (
+        'scale = [0.01, 0.5, 1]\nlabels = ["none", "some", "good"]\nmapping = "own"\n'
+        "[mappings]\nown = [0, 0.2, 0.7]"
+    )
     assert read(scale, patient_id="b", category=["None", "GOOD"])["category"].to_list() == [1, 3]
 
 

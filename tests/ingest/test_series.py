@@ -162,7 +162,10 @@ def persyst(folder, name, days, swapped=False):
     )
     cells = ",".join(str(value) for label in order for value in values[label])
     rows = "".join(f"{days + second / 86400:.8f},{second},{cells}\n" for second in range(120))
-    header = "File,x.lay\nPatientName,Secret Name\nPatientID,99\nPatientBirthDate,1950\nTestDate,2020\nTestTime,1\n"
+    header = (
+        "File,x.lay\nPatientName,Secret Name\nPatientID,99\nPatientBirthDate,1950\n"
+        "TestDate,2020\nTestTime,1\n"
+    )
     written(folder, f"{header},,{labels}\nClockDateTime,Time,{names}\n{rows}", name)
 
 

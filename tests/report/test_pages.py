@@ -55,7 +55,8 @@ def test_the_report_draws_every_chart_and_answers_to_its_controls(browser, fitte
         page.wait_for_selector("body[data-state=drawn]")
         assert page.inner_html("#calibration") != before
         brier = fitted.query(
-            "select estimate from metric_intervals where model = 'control/logistic_shift2' and metric = 'brier'"
+            "select estimate from metric_intervals where model = 'control/logistic_shift2' "
+            "and metric = 'brier'"
         )
         assert f"Brier score\t{brier.item():.3f}" in page.inner_text("#section-errors")
 
@@ -77,11 +78,15 @@ def test_the_report_names_no_patient_or_rater_and_says_what_it_is(fitted):
 
 def test_a_patients_page_shows_the_band_beside_the_heat_map(browser, fitted):
     patient = fitted.query(
-        "select min(patient_id) from prognoses semi join eeg_hourly using (patient_id) where landmark = 4"
+        "select min(patient_id) from prognoses semi join eeg_hourly using (patient_id) "
+        "where landmark = 4"
     ).item()
     with opened(browser, fitted.report(patient=patient)) as (page, figures):
         assert figures == {"trends", "curves", "band", "heat_map", "alphas"}
-        query = "select favorable_if_never_limited from prognoses where patient_id = ? and model = 'fine_gray/all' and isfinite(horizon)"
+        query = (
+            "select favorable_if_never_limited from prognoses where patient_id = ? and model = "
+            "'fine_gray/all' and isfinite(horizon)"
+        )
         expected = [f"{value:.0%}" for value in fitted.query(query, [patient]).to_series()]
         assert sorted(page.locator("#heat_map .role-mark text").all_text_contents()) == sorted(
             expected
@@ -93,7 +98,8 @@ def test_a_patients_page_shows_the_band_beside_the_heat_map(browser, fitted):
 def test_users_text_stays_text_and_absent_sections_are_left_out(browser, new_study, tmp_path):
     name = json.dumps(f"=ward {MARKUP}")
     study = new_study(
-        f"title = {name}\nfolds = 2\n[cohort]\ncategorical = [{name}]\nsubgroups = [{name}]\n[cohort.exclude]\n{name} = '1 = 2'"
+        f"title = {name}\nfolds = 2\n[cohort]\ncategorical = [{name}]\nsubgroups = "
+        f"[{name}]\n[cohort.exclude]\n{name} = '1 = 2'"
     )
     ids = [f"../{MARKUP}{number}" for number in range(12)]
     outcomes, levels = ["favorable", "unfavorable"] * 6, [f"=1+{MARKUP}", "b", "b"] * 4

@@ -31,7 +31,9 @@ PROMISED = {
     "eeg_hourly": "patient_id hour feature min max mean p25 median p75",
     "incidences": "model repeat fold patient_id landmark horizon event incidence",
     "landmark_metrics": "model landmark horizon event at_risk c_index auc brier",
-    "cohort_bounds": "model repeat hidden_recoveries auroc_low auroc_high brier_low brier_high fpr_low fpr_high",
+    "cohort_bounds": (
+        "model repeat hidden_recoveries auroc_low auroc_high brier_low brier_high fpr_low fpr_high"
+    ),
 }
 # Prints each view's comment and size, and a sum of each of its columns of figures.
 FINGERPRINTS = """
@@ -40,7 +42,8 @@ connection, found = duckdb.connect(sys.argv[1], read_only=True), {"version": duc
 for name, comment in connection.sql("from contents").fetchall():
     if "(" not in name or name.startswith("paired"):
         rows = connection.sql("from " + name.replace("(a, b)", "('neural/w1_l0', 'frontier/mu4')"))
-        sums = [f'sum(least(abs("{n}"), 1e3))' for n, t in zip(rows.columns, rows.types) if t == "DOUBLE"]
+        doubles = [column for column, kind in zip(rows.columns, rows.types) if kind == "DOUBLE"]
+        sums = [f'sum(least(abs("{column}"), 1e3))' for column in doubles]
         found[name] = [comment, *rows.aggregate(", ".join(["count(*)", *sums])).fetchall()[0]]
 print(json.dumps(found))
 """

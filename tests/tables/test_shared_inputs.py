@@ -7,7 +7,10 @@ from labelwh import Refusal
 from labelwh.ingest.draft import draft_study
 from tests.tables.cohorts import read, study_of, version
 
-SAME = "european-excel.csv no-break-space.csv r-row-names.csv title-and-gaps.csv typed-by-hand.csv unicode-text.txt"
+SAME = (
+    "european-excel.csv no-break-space.csv r-row-names.csv title-and-gaps.csv "
+    "typed-by-hand.csv unicode-text.txt"
+)
 
 
 @pytest.fixture

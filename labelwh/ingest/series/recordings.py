@@ -89,7 +89,8 @@ def _add(recording: Recording, place: str, start: float, timeline: Timeline, pat
     ]
     if None in scales:
         raise Refusal(
-            f"{place} is in the unit {quoted(channels[scales.index(None)].unit)}, which is no voltage. "
+            f"{place} is in the unit {quoted(channels[scales.index(None)].unit)}, which is "
+            "no voltage. "
             f"Say how many microvolts that is in series.{timeline.name}.microvolts_per_unit."
         )
     gains, offsets = np.array([(each.gain, each.offset) for each in channels]).T * np.array(scales)

@@ -54,7 +54,8 @@ class Timeline:
         if (lacking := patients[np.isnan(zeros) & (self._ends[patients.clip(0)] > 0)]).size:
             raise Refusal(
                 f"The series {self.name} is timed by the clock, and patient "
-                f"{quoted(self.patients['patient_id'][int(lacking[0])])} has no date and time in the "
+                f"{quoted(self.patients['patient_id'][int(lacking[0])])} has no date and "
+                "time in the "
                 f'cohort\'s column {column}. Fill it in, or set cohort.time_zero = "" if each '
                 "patient's first recording starts at time zero."
             )
@@ -139,8 +140,10 @@ class Timeline:
         if outside:
             unit = self.study.series_settings(self.name).unit or self.study.time.unit
             problems.add(
-                f"{outside:,} of its {counted(kept + outside, 'sample')} fall before time zero or after "
-                f"the patient's event. Are its times in {unit}? If not, set series.{self.name}.unit."
+                f"{outside:,} of its {counted(kept + outside, 'sample')} fall before time "
+                "zero or after "
+                f"the patient's event. Are its times in {unit}? If not, set "
+                f"series.{self.name}.unit."
             )
         else:
             example = f" Its ids include {quoted(min(self._strangers))}." if self._strangers else ""

@@ -26,7 +26,8 @@ def value_columns(sheet: Sheet, timeline: Timeline) -> dict[str, str]:
     names = settings.values or [n for p, n in enumerate(sheet.names) if n and p not in keys]
     if not 0 < len(names) <= MAX_FEATURES:
         sheet.problems.add(
-            f"has {len(names):,} columns of values. List 1 to {MAX_FEATURES:,} in {sheet.section}.values."
+            f"has {len(names):,} columns of values. List 1 to {MAX_FEATURES:,} in "
+            f"{sheet.section}.values."
         )
     return {name: name for name in names[:MAX_FEATURES]}
 
