@@ -63,7 +63,7 @@ def against_comprisk(patients):
 
 
 def epoch_on_copies(network, optimizer, examples, candidate, batch_size):
-    """Each prefix is an example of its own, padded to the batch's longest, and scored at its end."""
+    """Each prefix is its own example: padded to the longest in the batch, scored at its end."""
     steps, patients = examples.at_risk.nonzero().T
     for batch in torch.randperm(len(steps)).split(batch_size):
         ends, rows = steps[batch], torch.arange(len(batch))

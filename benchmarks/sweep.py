@@ -3,22 +3,29 @@
 import json
 import sys
 import tempfile
+from dataclasses import fields
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
+from benchmarks import yardstick
 from benchmarks.harness import labelwh, measure, only, support2_study, synthetic_study
 from labelwh import open_study
 from labelwh.experiment import dataset
 from labelwh.experiment.designs import design_for
 from labelwh.experiment.sweep import Splits
+from labelwh.recovery import forest, neural
+from labelwh.recovery.cases import Cases
 from labelwh.store import data, snapshots
 from labelwh.store.connection import reading
+from labelwh.study.recovery import ForestSettings, NeuralSettings
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 METRICS = ["auroc", "brier", "mae"]
-YARDSTICK = Path(__file__).with_name("yardstick.py")
+YARDSTICK = yardstick.__file__
 
 
 def wide_study(folder):
@@ -81,6 +88,31 @@ def show_differences(fitted, scores):
         print(f"  {family:<8} mean difference: {means}; largest {size:.4f} ({name}, {model})")
 
 
+def show_seed_spread(folds, scores, seeds=8):
+    """On few patients one seed's luck outweighs any bias, since a fold's networks share theirs."""
+    theirs = pl.DataFrame(scores).group_by(family=pl.col("model").str.extract("(.*)/")).mean()
+    for name, family, settings in [
+        ("forest", forest, ForestSettings()),
+        ("neural", neural, NeuralSettings()),
+    ]:
+        found = []
+        for seed, fold in product(range(seeds), map(np.load, folds)):
+            cases = Cases(
+                *(fold[field.name] for field in fields(Cases)[:-1]),
+                seed=1000 * seed + int(fold["number"]),
+            )
+            for model in family.fit(cases, settings, family.variants(settings)):
+                found.append(
+                    {"seed": seed}
+                    | yardstick.scores(fold, family.predict(model, fold["test_x"], settings))
+                )
+        ours, plain = pl.DataFrame(found).group_by("seed").mean(), theirs.filter(family=name)
+        gaps = (
+            f"{m} {ours[m].mean() - plain[m].item():+.4f} (SD {ours[m].std():.4f})" for m in METRICS
+        )
+        print(f"  {name:<8} over {seeds} seeds: {', '.join(gaps)}")
+
+
 def compare(name, root):
     if not (study := COHORTS[name](root / name)):
         return
@@ -99,6 +131,9 @@ def compare(name, root):
         plain, ours = sum(found["cpu"][family] for family in families), runs[group][0].cpu
         print(f"  {group:<8} CPU time: {plain:.0f} s / {ours:.1f} s = {plain / ours:.1f}x")
     show_differences(fitted, found["scores"])
+    if name == "small":
+        with threadpool_limits(1):
+            show_seed_spread(folds, found["scores"])
 
 
 def scaling(root):

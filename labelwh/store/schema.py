@@ -100,7 +100,9 @@ def _apply_glossary(connection: DuckDBPyConnection) -> None:
         """,
         {"schemas": list(SCHEMAS), "known": list(glossary)},
     ).fetchall()
+    statements = []
     for *place, column in bare:
         name = ".".join(map(identifier, [*place, column]))
         comment = glossary[column].replace("'", "''")
-        connection.execute(f"comment on column {name} is '{comment}'")
+        statements.append(f"comment on column {name} is '{comment}'")
+    connection.execute(";".join(statements))

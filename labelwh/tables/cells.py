@@ -3,6 +3,7 @@
 Each rule takes a column and gives null where a cell is missing or unreadable.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -147,8 +148,9 @@ def numbers(
         # By its shortest spelling, or 0.1 would become 0.10000000149.
         column, decimal = column.cast(pl.String), "."
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-        column, decimal = column.cast(pl.Float64).fill_nan(None), "."
-        if column.is_finite().all():
+        column, decimal = column.cast(pl.Float64), "."
+        # A sum is the quickest look for NaN and infinity.
+        if math.isfinite(column.sum()) or (column := column.fill_nan(None)).is_finite().all():
             return column, None
     column = column if column.dtype == pl.String else text(column)
     if (plain := _plain_numbers(column, decimal or usual_mark)) is not None:

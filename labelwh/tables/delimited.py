@@ -1,17 +1,18 @@
 """The rows of a text table, in batches of bounded size."""
 
 import csv
-import io
 import itertools
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 
-from labelwh.tables.dialect import Dialect, open_text, settle, split
+from labelwh.tables.dialect import Dialect, open_bytes, open_text, settle, split
 from labelwh.tables.grid import LINE, MAX_CELL, Grid, batched
 from labelwh.tables.problems import Problems, counted
 
@@ -32,33 +33,44 @@ def _scan(
     problems: Problems,
 ) -> Iterator[pl.DataFrame]:
     """Arrow splits the rows while each line is one whole row; from there on, `csv` does."""
-    with open_text(path, dialect.encoding) as file:
-        done = dialect.header_line
-        for _ in range(done):
-            file.readline()
-        while block := file.read(_BLOCK) + file.readline(_BLOCK):
-            frame = _regular_rows(block, dialect, positions, numeric)
-            if frame is None:
-                lines = itertools.chain(
-                    io.StringIO(block), iter(partial(file.readline, _BLOCK), "")
-                )
+    done = dialect.header_line
+    for block in _blocks(path, dialect):
+        frame = _regular_rows(block, dialect, positions, numeric)
+        if frame is None:
+            with open_text(path, dialect.encoding) as file:
+                lines = itertools.islice(iter(partial(file.readline, _BLOCK), ""), done, None)
                 yield from batched(_checked_rows(lines, done, dialect, problems), positions)
-                return
-            yield frame.with_columns(pl.int_range(done + 1, done + 1 + len(frame)).alias(LINE))
-            done += len(frame)
+            return
+        yield frame.hstack([pl.Series(LINE, np.arange(done + 1, done + 1 + len(frame)))])
+        done += len(frame)
+
+
+def _blocks(path: Path, dialect: Dialect) -> Iterator[bytes]:
+    """Whole lines below the header, in UTF-8. A file that is in it already is not decoded."""
+    with open_bytes(path) as raw:
+        above = b"".join(raw.readline(_BLOCK) for _ in range(dialect.header_line))
+        if dialect.encoding.replace("-", "_") == "utf_8_sig" and not re.search(b"\r[^\n]", above):
+            while block := raw.read(_BLOCK):
+                yield block + raw.readline(_BLOCK)
+            return
+    with open_text(path, dialect.encoding) as file:
+        for _ in range(dialect.header_line):
+            file.readline()
+        while text := file.read(_BLOCK) + file.readline(_BLOCK):
+            yield text.encode()
 
 
 def _regular_rows(
-    block: str, dialect: Dialect, positions: Sequence[int], numeric: Collection[int]
+    block: bytes, dialect: Dialect, positions: Sequence[int], numeric: Collection[int]
 ) -> pl.DataFrame | None:
-    if '"' in block and (' "' in block or block.count('"') % 2):
+    if b'"' in block and (b' "' in block or block.count(b'"') % 2):
         return None
     if dialect.separator == " ":
         return None
     types = {str(p): pa.float64() if p in numeric else pa.string() for p in positions}
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(block.encode()),
+            pa.BufferReader(block),
             pyarrow.csv.ReadOptions(column_names=[str(p) for p in range(len(dialect.names))]),
             pyarrow.csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
@@ -71,9 +83,9 @@ def _regular_rows(
         )
     except pa.ArrowInvalid:
         return _regular_rows(block, dialect, positions, ()) if numeric else None
-    if '"' in block and len(table) != block.count("\n") + (not block.endswith("\n")):
+    if b'"' in block and len(table) != block.count(b"\n") + (not block.endswith(b"\n")):
         return None
-    return pl.DataFrame(table)
+    return pl.DataFrame(table.combine_chunks())
 
 
 def _checked_rows(

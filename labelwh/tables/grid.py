@@ -1,5 +1,6 @@
 """What every format is turned into: names over columns of cells, with no meaning given yet."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -15,6 +16,7 @@ HEAD_ROWS = 100
 MAX_COLUMNS = 20_000
 MAX_CELL = 100_000
 _BATCH_CELLS = 1_000_000
+_has_letter = re.compile(r"[^\W\d]").search
 
 # Takes the wanted columns' positions, those of them that should hold numbers, and the problems.
 # Yields frames of LINE and those columns, each named by its position.
@@ -47,10 +49,12 @@ def check_width(place: str, width: int) -> None:
 
 def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> tuple[int, int]:
     """The header's index, and how many of the expected names it has. Titles may stand above it."""
-    wanted = {cells.name_key(name) for name in expected}
+    wanted = {cells.name_key(name) for name in filter(_has_letter, expected)}
     found = []
     for row in rows:
-        found.append(len(wanted.intersection(map(cells.name_key, set(row[:MAX_COLUMNS])))))
+        found.append(
+            len(wanted.intersection(map(cells.name_key, filter(_has_letter, row[:MAX_COLUMNS]))))
+        )
         if wanted and found[-1] == len(wanted):
             break
     if any(found):

@@ -1,6 +1,7 @@
 """Any table that a user may bring, opened by its format and read by the study's names."""
 
 import difflib
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -171,7 +172,7 @@ class Sheet:
         return Rows(self, pl.concat(frames, how="vertical_relaxed", rechunk=True))
 
     def _check_cells(self, frame: pl.DataFrame) -> None:
-        for column in frame.drop(LINE):
+        for column in (each for each in frame if each.name != LINE):
             name = self.names[int(column.name)]
             if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
                 self.problems.add(f"holds {column.dtype}, not numbers or text.", column=name)
@@ -183,8 +184,10 @@ class Sheet:
 
 
 def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
-    blank = frame
-    for column in sorted(frame.drop(LINE), key=lambda c: (c.dtype == pl.String, c.null_count())):
+    blank, columns = frame, [column for column in frame if column.name != LINE]
+    if any(c.dtype.is_numeric() and not c.has_nulls() and not math.isnan(c.sum()) for c in columns):
+        return frame
+    for column in sorted(columns, key=lambda c: (c.dtype == pl.String, c.null_count())):
         left = blank[column.name]
         empty = left.fill_nan(None) if left.dtype.is_float() else cells.text(left)
         blank = blank.filter(empty.is_null())

@@ -66,9 +66,11 @@ def read_values(rows: Rows, columns: Mapping[str, str]) -> dict[str, np.ndarray]
     for feature, name in columns.items():
         numbers = rows.numbers(name)
         values[feature] = array = numbers.to_numpy()
-        if np.fmax.reduce(np.abs(array), initial=0) > _MAX_VALUE:
+        if np.fmax.reduce(array, initial=0) - np.fmin.reduce(array, initial=0) > _MAX_VALUE:
             remedy = f"List it under [{rows.sheet.section}.missing], or change its unit."
-            rows.complain(numbers.abs() > _MAX_VALUE, name, numbers, f"{{}} is too large. {remedy}")
+            rows.complain(
+                numbers.abs() > _MAX_VALUE / 2, name, numbers, f"{{}} is too large. {remedy}"
+            )
             values[feature] = np.full(len(array), np.nan)
     return values
 
@@ -107,12 +109,10 @@ def _required(
 
 def _patients(rows: Rows, timeline: Timeline) -> np.ndarray:
     name = rows.sheet.settings.id
-    heads = rows.raw(name).ne_missing(rows.raw(name).shift()).scatter(0, True)
-    ids = rows.filter(heads).ids(name)
-    distinct = ids.unique()
-    numbers = ids.replace_strict(distinct, [timeline.number(each) for each in distinct])
-    starts = heads.arg_true().to_numpy().astype(np.int64)
-    return np.repeat(numbers.to_numpy(), np.diff(starts, append=len(rows)))
+    # A patient's rows mostly come in runs, and only the head of a run needs reading.
+    lengths = rows.raw(name).rle().struct.field("len").to_numpy().astype(np.int64)
+    ids = Rows(rows.sheet, rows.frame[lengths.cumsum() - lengths]).ids(name)
+    return np.repeat([timeline.number(each) for each in ids], lengths)
 
 
 def _zeros(rows: Rows, name: str, patients: np.ndarray, timeline: Timeline) -> np.ndarray:

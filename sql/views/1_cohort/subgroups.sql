@@ -1,16 +1,26 @@
 -- The subgroups that each patient of the recovery cohort is in. A numeric feature with more than
 -- ten values is cut at its quartiles, ties staying together.
 create or replace view subgroups as
-with members as (
+with chosen as (
     select
-        covariate_values.*,
+        snapshot_id,
+        patient_id,
+        variable,
+        numbers[list_position(number_names, variable)] as number,
+        levels[list_position(level_names, variable)] as level
+    from (select snapshot_id, cohort_version as version, unnest(subgroups) as variable from snapshots)
+    join stored.cohorts using (version)
+    join stored.patients using (version)
+    semi join (from patients where in_recovery_cohort) using (snapshot_id, patient_id)
+),
+
+members as (
+    select
+        *,
         count(distinct number) over (partition by snapshot_id, variable) > 10 as is_continuous,
         1 + 4 * (rank() over by_number - 1)
             // nullif(count(number) over (partition by snapshot_id, variable), 0) as quartile
-    from covariate_values
-    semi join (select snapshot_id, unnest(subgroups) as variable from snapshots)
-        using (snapshot_id, variable)
-    semi join (from patients where in_recovery_cohort) using (snapshot_id, patient_id)
+    from chosen
     window by_number as (partition by snapshot_id, variable order by number)
 )
 
