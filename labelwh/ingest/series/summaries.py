@@ -29,10 +29,8 @@ class _Slots:
         self.columns: dict[str, np.ndarray] = {}
 
     def find(self, keys: np.ndarray) -> np.ndarray:
-        # Samples mostly come in runs, and only the head of a run needs looking up.
-        heads = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-        found = [self.places.setdefault(key, len(self.places)) for key in keys[heads].tolist()]
-        return np.repeat(np.array(found, np.uint32), np.diff(heads, append=len(keys)))
+        places = self.places
+        return np.array([places.setdefault(key, len(places)) for key in keys.tolist()], np.uint32)
 
     def column(self, feature: str) -> np.ndarray:
         column = self.columns.setdefault(feature, np.zeros((0, self.width)))
@@ -57,22 +55,16 @@ class Summaries:
         """`patients` are numbers from 0. A missing value is NaN."""
         if not len(times):
             return
-        steps, within = np.divmod(times, self._step)
-        if (steps.max() + 1) * self._minutes_in_step >= 2**_BITS:
+        if (int(times.max()) // self._step + 1) * self._minutes_in_step >= 2**_BITS:
             raise _too_long()
-        minutes = self._minutes.find(
-            patients << _BITS | steps * self._minutes_in_step + within // _MINUTE
-        )
-        steps = self._steps.find(patients << _BITS | steps)
+        bounds = _runs(patients, times, self._step)
+        steps, within = np.divmod(times[bounds[:-1]], self._step)
+        owners = patients[bounds[:-1]] << _BITS
+        minutes = self._minutes.find(owners | steps * self._minutes_in_step + within // _MINUTE)
+        steps = self._steps.find(owners | steps)
         for feature, column in values.items():
-            _add(
-                self._minutes.column(feature),
-                minutes,
-                self._steps.column(feature),
-                steps,
-                times,
-                column,
-            )
+            sums, lasts = self._minutes.column(feature), self._steps.column(feature)
+            _add(sums, minutes, lasts, steps, bounds, times, column)
 
     def rows(self) -> pl.DataFrame:
         """patient, step, feature and the summaries, from step 1 to the patient's last."""
@@ -119,24 +111,49 @@ class Summaries:
 
 
 @njit(cache=True, nogil=True)
+def _runs(patients: np.ndarray, times: np.ndarray, step: int) -> np.ndarray:
+    """The bounds of the runs of samples that rise in time within one minute of one patient."""
+    bounds, count, end = np.empty(len(times) + 1, np.int64), 0, 0
+    for row, time in enumerate(times):
+        if time >= end or time <= times[row - 1] or patients[row] != patients[row - 1]:
+            within = time % step
+            end = time - within + min(step, (within // _MINUTE + 1) * _MINUTE)
+            bounds[count] = row
+            count += 1
+    bounds[count] = len(times)
+    return bounds[: count + 1]
+
+
+# Its sums are exact, so they may be reordered.
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
 def _add(
     sums: np.ndarray,
     minutes: np.ndarray,
     lasts: np.ndarray,
     steps: np.ndarray,
+    bounds: np.ndarray,
     times: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    for row, value in enumerate(values):
-        if not np.isnan(value):
-            minute, step, time = minutes[row], steps[row], times[row] + 1.0
-            coarse = np.rint(value * _COARSE)
+    for run, minute in enumerate(minutes):
+        samples = values[bounds[run] : bounds[run + 1]]
+        coarse = fine = count = 0.0
+        for index in range(len(samples)):
+            seen = not np.isnan(samples[index])
+            scaled = samples[index] * _COARSE if seen else 0.0
+            coarse += np.rint(scaled)
+            fine += np.rint((scaled - np.rint(scaled)) * _FINE)
+            count += seen
+        if count:
             sums[minute, 0] += coarse
-            sums[minute, 1] += np.rint((value * _COARSE - coarse) * _FINE)
-            sums[minute, 2] += 1
+            sums[minute, 1] += fine
+            sums[minute, 2] += count
+            row, step = bounds[run + 1] - 1, steps[run]
+            while np.isnan(values[row]):
+                row -= 1
             # Of two samples at one moment, the larger is the later, whatever their order.
-            if time > lasts[step, 0] or (time == lasts[step, 0] and value > lasts[step, 1]):
-                lasts[step, 0], lasts[step, 1] = time, value
+            if (times[row] + 1.0, values[row]) > (lasts[step, 0], lasts[step, 1]):
+                lasts[step, 0], lasts[step, 1] = times[row] + 1.0, values[row]
 
 
 def _too_long() -> Refusal:

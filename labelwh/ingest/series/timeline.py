@@ -36,7 +36,8 @@ class Timeline:
         zeros = patients["time_zero"].str.strip_suffix("Z").str.to_datetime("%Y-%m-%dT%H:%M:%S%.f")
         self._zeros = zeros.dt.epoch("ms").cast(pl.Float64).to_numpy()
         self._summaries = Summaries(max(round(study.time.step * self.unit), 1))
-        self._kept, self._late, self._early = np.zeros((3, len(patients)), np.int64)
+        self._late, self._early = np.zeros((2, len(patients)), np.int64)
+        self._kept = 0
         self._last_kept = np.full(len(patients), -1, np.int64)
         self._lock = threading.Lock()
 
@@ -80,20 +81,21 @@ class Timeline:
         self, patients: np.ndarray, times: np.ndarray, values: Mapping[str, np.ndarray]
     ) -> None:
         """A sample whose time is NaN is skipped."""
-        known, times = patients >= 0, np.rint(times)
-        late = known & (times >= self._ends[patients.clip(0)])
-        early = known & ~late & (times < 0)
-        kept = known & ~late & (times >= 0)
-        dropped = [np.bincount(patients[mask], minlength=len(self._ends)) for mask in (late, early)]
+        times = np.rint(times)
+        kept = (patients >= 0) & (times >= 0) & (times < self._ends.take(patients, mode="clip"))
+        late = early = patients[:0]
         if not kept.all():
+            dropped = ~kept & (patients >= 0) & ~np.isnan(times)
+            is_late = times[dropped] >= self._ends[patients[dropped]]
+            late, early = patients[dropped][is_late], patients[dropped][~is_late]
             patients, times = patients[kept], times[kept]
             values = {feature: column[kept] for feature, column in values.items()}
         times = times.astype(np.int64)
         with self._lock:
-            self._late += dropped[0]
-            self._early += dropped[1]
-            self._kept += np.bincount(patients, minlength=len(self._ends))
+            np.add.at(self._late, late, 1)
+            np.add.at(self._early, early, 1)
             np.maximum.at(self._last_kept, patients, times)
+            self._kept += len(times)
             self._summaries.add(patients, times, values)
 
     def close(self, problems: Problems) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -101,6 +103,7 @@ class Timeline:
         self._check(problems)
         problems.refuse_if_any()
         ids, timed = self.patients["patient_id"], self._ends > -np.inf
+        sampled = self._last_kept >= 0
         counts = {
             "at or after the patient's event": self._late[timed].sum(),
             "before time zero": self._early.sum(),
@@ -111,7 +114,7 @@ class Timeline:
             left_out.append(f"{counted(len(self._strangers), 'patient')} not in the cohort")
         if left_out:
             self.notes.append(f"{self.name}: left out {'; '.join(left_out)}.")
-        if bare := (timed & (self._kept == 0)).sum():
+        if bare := (timed & ~sampled).sum():
             self.notes.append(
                 f"{self.name}: no samples for {counted(bare, 'patient')}, who still take part."
             )
@@ -120,12 +123,12 @@ class Timeline:
             pl.col("step").cast(pl.Int32), patient_id=ids.gather(rows["patient"])
         )
         last_kept = pl.Series(
-            np.where(self._kept, self._last_kept / self.unit, np.nan), nan_to_null=True
+            np.where(sampled, self._last_kept / self.unit, np.nan), nan_to_null=True
         )
         cut = pl.DataFrame({"patient_id": ids, "last_kept": last_kept, "dropped": self._late})
         return (
             rows.drop("patient").sort("patient_id", "step", "feature"),
-            cut.filter(self._kept + self._late + self._early > 0),
+            cut.filter(sampled | (self._late + self._early > 0)),
         )
 
     def _check(self, problems: Problems) -> None:
@@ -133,7 +136,7 @@ class Timeline:
         originals = lookalikes(sorted(self._strangers), self.numbers)
         for stranger, original in originals.items():
             problems.add(not_in_cohort(stranger, original))
-        kept = self._kept.sum()
+        kept = self._kept
         outside = self._late[self._ends > -np.inf].sum() + self._early.sum()
         if len(problems) or kept > outside / 20:
             return
