@@ -47,6 +47,8 @@ def init(warehouse: Warehouse, cohort: Path | None, dictionary: Path | None) -> 
     Example:
       labelwh init --cohort cohort.xlsx
     """
+    if dictionary and not cohort:
+        raise click.UsageError("--dictionary describes an export. Give that with --cohort.")
     draft = warehouse.init(cohort, dictionary)
     click.echo(f"Drafted {draft}. Check its features and outcome, then run `labelwh ingest`.")
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from labelwh.dynamic.event_sets import all_and_ablations, modeling
-from labelwh.dynamic.histories import FollowUp, Histories
-from labelwh.dynamic.scaling import center_and_scale, deviations, informative
+from labelwh.dynamic.histories import FollowUp, Histories, informative
 from labelwh.dynamic.totals import capped
 from labelwh.errors import Refusal
 from labelwh.fitted import Fitted, Variant
+from labelwh.scaling import center_and_scale, deviations
 from labelwh.study.dynamic import DynamicSettings, FineGraySettings
 
 REVISION = 1

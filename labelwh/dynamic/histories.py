@@ -80,3 +80,11 @@ class FollowUp:
                 "nothing can be learned there. Choose an earlier landmark, or check time.unit."
             )
         return at_risk
+
+
+def informative(x: np.ndarray, measured: int) -> np.ndarray:
+    """The positions of the standardized columns worth fitting. Those past `measured` mark gaps."""
+    # Summaries that are recorded together have the same gaps, and share one column for them.
+    gaps = {x[:, index].tobytes(): index for index in reversed(range(measured, x.shape[1]))}
+    distinct = np.array([*range(measured), *sorted(gaps.values())], dtype=np.int64)
+    return distinct[np.count_nonzero(x, axis=0)[distinct] > 0]

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import torch
 
+from labelwh.devices import find_device
 from labelwh.dynamic.bins import bin_edges, positions, shares_passed
 from labelwh.dynamic.controls import aalen_johansen
 from labelwh.dynamic.histories import FollowUp, Histories
@@ -12,7 +13,7 @@ from labelwh.dynamic.losses import Examples
 from labelwh.dynamic.network import Network, Shape
 from labelwh.dynamic.steps import StepEncoding
 from labelwh.dynamic.totals import capped
-from labelwh.dynamic.training import Candidate, chances_of, device_for, reproducibly, train
+from labelwh.dynamic.training import Candidate, chances_of, reproducibly, train
 from labelwh.errors import Refusal
 from labelwh.fitted import Fitted, Variant
 from labelwh.study.dynamic import NetworkSettings
@@ -34,7 +35,7 @@ def fit(
     prior = _prior(remaining, cause[patient], events, edges, at_risk[:, 0].sum())
     encoding = StepEncoding.learn(follow_up.histories, at_risk)
 
-    device = device_for(settings.device)
+    device = find_device(settings.device)
     everyone = examples_of(follow_up, cause, encoding, edges)
     training, validation = (
         Examples(*(tensor.to(device) for tensor in everyone.take(torch.tensor(patients))))

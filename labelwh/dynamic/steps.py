@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from labelwh.dynamic.histories import Histories
-from labelwh.dynamic.scaling import center_and_scale, deviations, informative
+from labelwh.dynamic.histories import Histories, informative
+from labelwh.scaling import center_and_scale, deviations
 
 
 class StepEncoding(NamedTuple):

@@ -11,7 +11,6 @@ import torch
 
 from labelwh.dynamic.losses import Examples, misranking, next_step_error, surprise
 from labelwh.dynamic.network import Network
-from labelwh.errors import Refusal
 from labelwh.study.dynamic import NetworkSettings
 
 # Patient-steps in one pass without gradients.
@@ -107,11 +106,3 @@ def reproducibly(seed: int) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(threads)
-
-
-def device_for(asked: str) -> torch.device:
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
-    found = accelerator.type if accelerator and accelerator.type in ("cuda", "mps") else "cpu"
-    if asked not in ("auto", "cpu", found):
-        raise Refusal(f'device = "{asked}", but torch finds no such device. Use "auto" or "cpu".')
-    return torch.device(found if asked == "auto" else asked)

@@ -1,4 +1,4 @@
-"""The model families. A new one is a module, its section of the study, and a line here."""
+"""The model families. A new one is a module, a line here, and any section of the study."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -26,7 +26,7 @@ class Family:
 
     def settings(self, study: Study) -> Section:
         # TabPFN's is the one section whose absence means something.
-        return getattr(study, self.name) or TabPFNSettings()
+        return getattr(study, self.name, Section()) or TabPFNSettings()
 
 
 FAMILIES = (

@@ -14,10 +14,11 @@ import numpy as np
 from labelwh.fitted import Fitted
 from labelwh.recovery import boosting, stack
 from labelwh.recovery.cases import Cases
-from labelwh.recovery.logistic import fit_logistic, linear, solve_ridge, standardization
+from labelwh.recovery.logistic import fit_logistic, linear, solve_ridge
 from labelwh.recovery.perceptron import Perceptron
 from labelwh.recovery.stored import stored
 from labelwh.recovery.strategies import Targets
+from labelwh.scaling import center_and_scale
 from labelwh.study.recovery import NeuralSettings, XGBoostSettings
 
 _ROUNDS = 5
@@ -46,7 +47,7 @@ def fit_blend(cases: Cases, targets: Targets) -> Blend:
         slopes = fit_logistic(x, y, _RIDGE)
         return Blend({"linear": slopes}, linear(slopes, x), {"regression": 1.0})
 
-    center, factor = standardization(x)
+    center, factor = center_and_scale(x)
     rows = stack.Rows(((x - center) * factor).astype(np.float32), y, np.full(len(y), np.nan))
     rounds = np.lexsort((cases.keys[targets.rows], y)).argsort() % _ROUNDS
     logits = np.empty((len(y), 2 + is_binary))

@@ -1,6 +1,8 @@
-"""Standardization and ridge logistic regression, in NumPy so that every family can afford them."""
+"""Ridge logistic regression, in NumPy so that every family can afford them."""
 
 import numpy as np
+
+from labelwh.scaling import center_and_scale
 
 # Keeps the intercept finite when every label is the same.
 _INTERCEPT_PENALTY = 1e-8
@@ -15,17 +17,9 @@ def cross_entropy(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.logaddexp(0, logits) - y * logits
 
 
-def standardization(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The center and factor of `(x - center) * factor`. A constant column's factor is 0."""
-    spread = x.std(axis=0, dtype=np.float64)
-    varies = x.max(axis=0) > x.min(axis=0)
-    factor = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
-    return x.mean(axis=0, dtype=np.float64), factor
-
-
 def fit_logistic(x: np.ndarray, y: np.ndarray, penalty: float = 1.0) -> np.ndarray:
     """Intercept, then slopes on the scale of x. The penalty is 1 / C, on standardized columns."""
-    center, factor = standardization(x)
+    center, factor = center_and_scale(x)
     coefficients = solve_ridge((x - center) * factor, y, penalty)
     slopes = coefficients[1:] * factor
     return np.append(coefficients[0] - center @ slopes, slopes)

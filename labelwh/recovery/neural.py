@@ -6,11 +6,12 @@ import numpy as np
 
 from labelwh.fitted import Fitted, Variant
 from labelwh.recovery.cases import Cases
-from labelwh.recovery.logistic import sigmoid, standardization
+from labelwh.recovery.logistic import sigmoid
 from labelwh.recovery.naming import numeral
 from labelwh.recovery.perceptron import Perceptron
 from labelwh.recovery.stack import Loss, Rows, train
 from labelwh.recovery.stored import stored
+from labelwh.scaling import center_and_scale
 from labelwh.study.recovery import NeuralSettings
 
 REVISION = 1
@@ -32,7 +33,7 @@ def variants(settings: NeuralSettings) -> list[Variant]:
 
 def fit(cases: Cases, settings: NeuralSettings, variants: Sequence[Variant]) -> Iterator[Fitted]:
     cases.require_inner_split()
-    center, factor = standardization(cases.x[~cases.held_out])
+    center, factor = center_and_scale(cases.x[~cases.held_out])
     # Unrated patients keep their places in the batches, so ratings cannot reach lambda = 0.
     rows = Rows(_standardized(cases.x, center, factor), cases.y, cases.reference)
     losses = [Loss(each.parameters["omega"], each.parameters["lambda"]) for each in variants]

@@ -92,7 +92,8 @@ def _stack_on_device(
 ) -> Stack:
     # A CPU build can find no GPU, and importing it to ask would add a fifth to the sweep's time.
     if settings.device != "cpu" and (settings.device != "auto" or "+cpu" not in version("torch")):
-        from labelwh.recovery.stack_torch import TorchStack, find_device
+        from labelwh.devices import find_device
+        from labelwh.recovery.stack_torch import TorchStack
 
         if (device := find_device(settings.device)) != "cpu":
             return TorchStack(initial, training, losses, settings, device)

@@ -6,19 +6,9 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from labelwh.errors import Refusal
 from labelwh.recovery.perceptron import Perceptron
 from labelwh.recovery.stack import Epoch, Loss, Rows
 from labelwh.study.recovery import NeuralSettings
-
-
-def find_device(asked: str) -> str:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    if asked == "auto":
-        return next(device for device in present if present[device])
-    if not present[asked]:
-        raise Refusal(f'device = "{asked}", but torch finds no such device. Use "auto" or "cpu".')
-    return asked
 
 
 class TorchStack:

@@ -11,7 +11,8 @@ import numpy as np
 
 from labelwh.fitted import Variant
 from labelwh.recovery.cases import Cases, scramble
-from labelwh.recovery.logistic import fit_logistic, linear, sigmoid, standardization
+from labelwh.recovery.logistic import fit_logistic, linear, sigmoid
+from labelwh.scaling import center_and_scale
 
 MIN_PROPENSITY = 0.05
 _DISTANCES_AT_ONCE = 2**18
@@ -161,7 +162,7 @@ def _inverse_propensity(cases: Cases, targets: Targets) -> Targets:
 
 def _nearest_certain(cases: Cases) -> np.ndarray:
     """(n,) the row of each patient's donor. Certain patients are their own."""
-    center, factor = standardization(cases.x)
+    center, factor = center_and_scale(cases.x)
     z = (cases.x - center) * factor
     donors, recipients = np.flatnonzero(cases.certain), np.flatnonzero(~cases.certain)
     directions, lengths = -2 * z[donors].T, np.square(z[donors]).sum(axis=1)

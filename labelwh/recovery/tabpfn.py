@@ -78,7 +78,7 @@ def predict(fitted: Fitted, x: np.ndarray, settings: TabPFNSettings) -> np.ndarr
     from tabpfn import TabPFNRegressor
     from tabpfn.errors import TabPFNError
 
-    from labelwh.recovery.stack_torch import find_device
+    from labelwh.devices import find_device
 
     rows = stored(fitted, "x", np.float32, None, x.shape[1])
     size, seed = stored(fitted, "ensemble", np.int64, 2).tolist()

@@ -12,7 +12,7 @@ from pydantic import (
 )
 
 from labelwh.study.inputs import CENSORED
-from labelwh.study.recovery import Epochs, Rate, Rows, Units, Weight, _limit_grid
+from labelwh.study.recovery import Epochs, Rate, Rows, Units, Weight, limit_grid
 from labelwh.study.section import Axis, Device, Section, T, distinct
 
 _ROLE_NAMES = {"favorable": "awakening", "unfavorable": "death", "limiting": "withdrawal"}
@@ -104,7 +104,7 @@ class NetworkSettings(Section):
 
     @model_validator(mode="after")
     def _grid_is_affordable(self) -> Self:
-        _limit_grid(self.learning_rate, self.ranking, self.next_step, self.dropout)
+        limit_grid(self.learning_rate, self.ranking, self.next_step, self.dropout)
         return self
 
 

@@ -19,7 +19,7 @@ Rate = Annotated[float, Field(gt=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 
 
-def _limit_grid(*axes: tuple[float, ...]) -> None:
+def limit_grid(*axes: tuple[float, ...]) -> None:
     if (size := math.prod(map(len, axes))) > MAX_GRID:
         raise ValueError(f"the grid has {size} combinations; keep it to {MAX_GRID}")
 
@@ -32,7 +32,7 @@ class ForestSettings(Section):
 
     @model_validator(mode="after")
     def _grid_is_affordable(self) -> Self:
-        _limit_grid(self.n_estimators, self.max_depth, self.min_samples_leaf)
+        limit_grid(self.n_estimators, self.max_depth, self.min_samples_leaf)
         return self
 
 
@@ -46,7 +46,7 @@ class XGBoostSettings(Section):
 
     @model_validator(mode="after")
     def _grid_is_affordable(self) -> Self:
-        _limit_grid(self.eta, self.max_depth, self.min_child_weight, self.subsample)
+        limit_grid(self.eta, self.max_depth, self.min_child_weight, self.subsample)
         return self
 
 
@@ -73,7 +73,7 @@ class NeuralSettings(Section):
 
     @model_validator(mode="after")
     def _grid_is_affordable(self) -> Self:
-        _limit_grid(self.omega, self.alignment)
+        limit_grid(self.omega, self.alignment)
         return self
 
 

@@ -27,15 +27,15 @@ EXCLUDE = {"Awake on arrival": "awake_on_arrival = 'yes'", "Younger than 18": "a
 
 # Every triple is favorable, unfavorable, uncertain.
 _SIZES = (726, 342, 1429)
-_MEAN_AGE = (56.6, 49.2, 60.3)
+MEAN_AGE = (56.6, 49.2, 60.3)
 _MEAN_SEVERITY = (-1.0, 1.0, 1.9)
-_PATHWAYS = {"other terminal event": 562, "withdrawal": 867}
+PATHWAYS = {"other terminal event": 562, "withdrawal": 867}
 _EXCLUDED_PER_PATIENT = 0.04
 _RATERS = 38
 _PANEL_SIZES = {3: 0.8, 4: 0.14, 5: 0.06}
 
 # A variable's correlation with severity, then its levels from mild to severe, in percent.
-_VARIABLES: dict[str, tuple[float, dict[str, tuple[float, float, float]]]] = {
+VARIABLES: dict[str, tuple[float, dict[str, tuple[float, float, float]]]] = {
     "sex": (0.1, {"male": (66.0, 53.2, 60.6), "female": (34.0, 46.8, 39.4)}),
     "out_of_hospital": (0.25, {"no": (23.0, 7.3, 18.0), "yes": (77.0, 92.7, 82.0)}),
     "transferred": (0.15, {"no": (46.3, 31.6, 35.1), "yes": (53.7, 68.4, 64.9)}),
@@ -118,15 +118,15 @@ def _draw_stratum(rng: np.random.Generator, stratum: int, size: int) -> pl.DataF
     probability = 1 / (1 + np.exp(-_log_odds(severity)))
     uncertain = OUTCOMES[stratum] == "uncertain"
     recovers = rng.random(size) < probability if uncertain else np.full(size, stratum == 0)
-    age = np.clip(_MEAN_AGE[stratum] + 16 * rng.standard_normal(size), 18, 99)
+    age = np.clip(MEAN_AGE[stratum] + 16 * rng.standard_normal(size), 18, 99)
     return pl.DataFrame(
         {
             "age": age.round().astype(np.int64),
             **{
                 name: _deal(tied(correlation), {k: v[stratum] for k, v in levels.items()})
-                for name, (correlation, levels) in _VARIABLES.items()
+                for name, (correlation, levels) in VARIABLES.items()
             },
-            "pathway": _deal(tied(0.3), _PATHWAYS if uncertain else {"outcome observed": 1}),
+            "pathway": _deal(tied(0.3), PATHWAYS if uncertain else {"outcome observed": 1}),
             "awake_on_arrival": np.full(size, "no"),
             "outcome": np.full(size, OUTCOMES[stratum]),
             "severity": severity,

@@ -15,7 +15,7 @@ import polars as pl
 
 from labelwh.study.dynamic import DynamicSettings
 from labelwh.study.inputs import CENSORED, OUTCOMES
-from labelwh.synthetic.cohort import _MEAN_AGE, _PATHWAYS, _VARIABLES, SyntheticCohort
+from labelwh.synthetic.cohort import MEAN_AGE, PATHWAYS, VARIABLES, SyntheticCohort
 
 EVENTS = DynamicSettings().events
 HOURS = 12
@@ -197,12 +197,12 @@ def _admission_weights(patients: pl.DataFrame) -> np.ndarray:
     for outcome, pathway, event, monitored in _GROUPS:
         stratum = OUTCOMES.index(outcome)
         joint = mass
-        if pathway in _PATHWAYS:
-            joint = mass * level_chances(0.3, [*_PATHWAYS.values()])[[*_PATHWAYS].index(pathway)]
+        if pathway in PATHWAYS:
+            joint = mass * level_chances(0.3, [*PATHWAYS.values()])[[*PATHWAYS].index(pathway)]
         joint = joint / joint.sum()
-        for name, (correlation, levels) in _VARIABLES.items():
+        for name, (correlation, levels) in VARIABLES.items():
             level = patients[name].cast(pl.Enum([*levels])).to_physical().to_numpy()
             joint = joint * level_chances(correlation, [s[stratum] for s in levels.values()])[level]
-        of_age = np.diff(below((age_edges - _MEAN_AGE[stratum]) / 16))[age - 18]
+        of_age = np.diff(below((age_edges - MEAN_AGE[stratum]) / 16))[age - 18]
         weights[:, event] += monitored * joint.sum(axis=1) * of_age
     return weights

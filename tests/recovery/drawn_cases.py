@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from labelwh.recovery.cases import Cases
-from labelwh.synthetic.cohort import _VARIABLES, NUMERIC, draw_cohort
+from labelwh.synthetic.cohort import NUMERIC, VARIABLES, draw_cohort
 
 MAPPING = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75])
 
@@ -34,7 +34,7 @@ def drawn_cases(patients=300, seed=0):
         *NUMERIC,
         *(
             (pl.col(name) == level).alias(f"{name} {level}")
-            for name, (_, levels) in _VARIABLES.items()
+            for name, (_, levels) in VARIABLES.items()
             for level in list(levels)[1:]
         ),
     )

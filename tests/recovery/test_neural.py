@@ -4,9 +4,9 @@ import torch
 from torch import nn
 
 from labelwh.recovery import neural, stack
-from labelwh.recovery.logistic import standardization
 from labelwh.recovery.perceptron import Perceptron
 from labelwh.recovery.stack_torch import TorchStack
+from labelwh.scaling import center_and_scale
 from labelwh.study.recovery import NeuralSettings
 from tests.recovery.drawn_cases import drawn_cases
 
@@ -75,7 +75,7 @@ def test_a_stacked_network_is_the_one_that_a_plain_loop_trains_alone(
     if backend == "torch":
         monkeypatch.setattr(stack, "_stack_on_device", lambda *given: TorchStack(*given, "cpu"))
     cases = drawn_cases()
-    center, factor = standardization(cases.x)
+    center, factor = center_and_scale(cases.x)
     rows = stack.Rows(((cases.x - center) * factor).astype(np.float32), cases.y, cases.reference)
     training, validation = rows.take(~cases.held_out), rows.take(cases.held_out)
     for loss, found in zip(

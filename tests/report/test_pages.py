@@ -1,4 +1,5 @@
 import contextlib
+import csv
 import json
 import shutil
 
@@ -115,8 +116,8 @@ def test_users_text_stays_text_and_absent_sections_are_left_out(browser, new_stu
     with opened(browser, path := study.report(patient=ids[0])) as (page, _):
         assert (page.inner_text("h1"), path.parent) == (f"Patient {ids[0]}", study.folder.path)
     run(study, "sql", "from covariates order by 1", "-o", tmp_path / "rows.csv")
-    saved = pl.read_csv(tmp_path / "rows.csv")
-    assert (saved.columns[1], saved[0, 1]) == (f"'{json.loads(name)}", f"'{levels[0]}")
+    header, first, *_ = csv.reader((tmp_path / "rows.csv").read_text().splitlines())
+    assert (header[1], first[1]) == (f"'{json.loads(name)}", f"'{levels[0]}")
 
 
 def test_figures_are_exported_in_three_formats_with_their_numbers(fitted, tmp_path):

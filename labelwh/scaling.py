@@ -1,4 +1,4 @@
-"""Standardizing columns that have gaps."""
+"""Standardizing columns, which may have gaps."""
 
 import numpy as np
 
@@ -19,11 +19,3 @@ def center_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def deviations(rows: np.ndarray, center: np.ndarray) -> np.ndarray:
     """Distances from the training mean, at which a gap is taken to lie."""
     return np.where(np.isnan(rows), 0, rows - center)
-
-
-def informative(x: np.ndarray, measured: int) -> np.ndarray:
-    """The positions of the standardized columns worth fitting. Those past `measured` mark gaps."""
-    # Summaries that are recorded together have the same gaps, and share one column for them.
-    gaps = {x[:, index].tobytes(): index for index in reversed(range(measured, x.shape[1]))}
-    distinct = np.array([*range(measured), *sorted(gaps.values())], dtype=np.int64)
-    return distinct[np.count_nonzero(x, axis=0)[distinct] > 0]
