@@ -53,8 +53,10 @@ class Figure:
         """Without its data, which belongs under the name of `ROWS`."""
         # Checking each part against the schema is most of Altair's time. A test checks it all.
         with alt.utils.schemapi.debug_mode(False):
-            chart = self.draw(rows, study).add_params(alt.param(PICKED, value=model or ""))
-            return chart.configure(**_CONFIG)
+            chart = self.draw(rows, study)
+            chart.params = [alt.VariableParameter(name=PICKED, value=model or "")]
+        chart.config = _CONFIG
+        return chart
 
 
 FIGURES: dict[str, Figure] = {}

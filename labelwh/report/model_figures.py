@@ -28,15 +28,14 @@ from labelwh.report.drawing import (
     select model, 'bounds' as kind, hidden_recoveries, hidden_recoveries / uncertain as share,
         avg(columns('_(low|high)$'))
     from cohort_bounds
-    join (select model, round(flagged_uncertain) as flagged from flag_rates) using (model)
     -- Denser near the ends, where the bands bend most, and at the false-positive rate's corners.
-    where uncertain > 0 and (
-        hidden_recoveries in (flagged, uncertain - flagged)
-        or hidden_recoveries in (
-            select round(sin(range * pi() / 80) ^ 2 * count(*))
-            from range(41), patient_strata where stratum = 'uncertain' group by range
-        )
-    )
+    semi join (
+        select model, round(unnest(
+            [flagged_uncertain, patients * uncertain_share - flagged_uncertain]
+            || [sin(i * pi() / 80) ^ 2 * patients * uncertain_share for i in range(41)]
+        ))::bigint as hidden_recoveries
+        from flag_rates where uncertain_share > 0
+    ) using (model, hidden_recoveries)
     group by model, hidden_recoveries, uncertain
     union all by name
     select model, 'experts' as kind, avg(expected_recoveries) as hidden_recoveries,

@@ -7,9 +7,11 @@ from duckdb import DuckDBPyConnection
 
 from labelwh.errors import Refusal
 
-# Small results that are slow to compute, and that several other views read.
+# Results that are slow to compute, and that several other views or queries read.
 _SHARED = (
-    *("subgroups", "tradeoff", "if_experts_calibrated", "subgroup_intervals"),
+    *("expert_references", "expert_groups", "subgroups", "tradeoff", "control_losses"),
+    *("cohort_ranks", "if_experts_calibrated", "subgroup_intervals", "flag_rates", "roc_curves"),
+    *("prediction_distributions", "prediction_centers"),
     *("landmark_metrics", "landmark_fold_means", "classifier_metrics"),
 )
 
