@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-BENCHMARKS ?= sweep frontier dynamic series ingest predict interfaces
+BENCHMARKS ?= sweep demo frontier dynamic series ingest predict interfaces
 
 .PHONY: demo test lint stress bench docs
 

@@ -1,16 +1,11 @@
-"""Fine-Gray against comprisk; one causal pass against copied-out prefixes; and the true curves."""
+"""Fine-Gray against comprisk; and one causal pass against copied-out prefixes."""
 
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
-import polars as pl
 import torch
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import labelwh, only, synthetic_study
 from labelwh.dynamic import fine_gray
 from labelwh.dynamic.histories import FollowUp, Histories
 from labelwh.dynamic.losses import Examples, misranking, next_step_error, surprise
@@ -109,29 +104,9 @@ def against_copied_prefixes():
     )
 
 
-def against_true_curves(folder):
-    study = synthetic_study(folder, eeg=True)
-    labelwh(folder, "fit", "--only", "*/all", "--only", "fine_gray/admission", *only("control"))
-    truth = pl.read_parquet(folder / "synthetic-truth-incidences.parquet")
-    rows = study.query("from incidences where isfinite(horizon)").join(truth, on=truth.columns[:-1])
-    distances = rows.group_by("model").agg(
-        distance=(pl.col("incidence") - pl.col("incidence_right")).abs().mean()
-    )
-    for model, c_index, brier, distance in (
-        study.query("from incidence_digest").join(distances, on="model").rows()
-    ):
-        print(
-            f"synthetic demo, {model:<24}c-index {c_index:.3f}, Brier {brier:.4f}, "
-            f"{distance:.3f} from the true incidence"
-        )
-
-
 if __name__ == "__main__":
     torch.set_num_threads(1)
     with threadpool_limits(1):
         against_comprisk(740)
         against_comprisk(7400)
         against_copied_prefixes()
-    if sys.argv[1:] != ["speed"]:
-        with tempfile.TemporaryDirectory() as scratch:
-            against_true_curves(Path(scratch))

@@ -37,8 +37,8 @@ FAMILIES = (
     Family("frontier", "recovery", "labelwh.recovery.frontier", cost=0.3),
     Family("control", "recovery", "labelwh.recovery.controls", cost=0.05),
     Family("fine_gray", "incidence", "labelwh.dynamic.fine_gray", cost=4),
-    Family("deephit", "incidence", "labelwh.dynamic.deephit", cost=90),
-    Family("ddrsa", "incidence", "labelwh.dynamic.ddrsa", cost=200),
+    Family("deephit", "incidence", "labelwh.dynamic.deep", cost=90),
+    Family("ddrsa", "incidence", "labelwh.dynamic.deep", cost=200),
     Family("control", "incidence", "labelwh.dynamic.controls", cost=0.05),
 )
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from labelwh.dynamic import controls, ddrsa, deephit, fine_gray
+from labelwh.dynamic import controls, deep, fine_gray
 from labelwh.dynamic.losses import Examples, misranking, surprise
 from labelwh.study.dynamic import DdrsaSettings, DeepHitSettings, DynamicSettings, FineGraySettings
 from labelwh.study.recovery import ControlSettings
@@ -12,8 +12,8 @@ from tests.dynamic.cohorts import TIMES, with_series
 
 SMALL = {"hidden": 16, "epochs": 12, "dropout": 0.1, "learning_rate": 0.01, "bins": 4}
 FAMILIES = {
-    "deephit": (deephit, DeepHitSettings(**SMALL)),
-    "ddrsa": (ddrsa, DdrsaSettings(**SMALL)),
+    "deephit": (deep, DeepHitSettings(**SMALL)),
+    "ddrsa": (deep, DdrsaSettings(**SMALL)),
     "fine_gray": (fine_gray, FineGraySettings()),
 }
 

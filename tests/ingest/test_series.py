@@ -129,6 +129,13 @@ def test_a_file_that_could_be_two_patients_is_refused(tmp_path):
         read(tmp_path)
 
 
+def test_a_column_that_only_some_files_have_is_not_silently_lost(tmp_path):
+    written(tmp_path, "time,x\n0,1\n", "01.csv")
+    written(tmp_path, "Time,X,y\n0,1,2\n", "b.csv")
+    with pytest.raises(Refusal, match='has a column "y"'):
+        read(tmp_path)
+
+
 def test_dates_count_from_the_column_that_event_times_count_from():
     labs = pl.DataFrame(
         {"patient_id": "b", "time": ["2020-03-01 21:00", "2020-03-02 00:30"], "x": [5, 7]}

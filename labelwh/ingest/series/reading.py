@@ -15,7 +15,7 @@ from labelwh.ingest.series import persyst, recordings
 from labelwh.ingest.series.timeline import Timeline
 from labelwh.ingest.series.trends import read_trends, value_columns
 from labelwh.study import Study
-from labelwh.tables import statistical
+from labelwh.tables import cells, statistical
 from labelwh.tables.problems import MAX_ALIKE, Problems, quoted
 from labelwh.tables.table import Sheet, Table, open_table
 
@@ -106,6 +106,12 @@ def _read_group(
             persyst.read_exports(sheets, timeline, patient)
         return
     for sheet in sheets:
+        known = set(map(cells.name_key, columns))
+        for extra in (n for n in value_columns(sheet, timeline) if cells.name_key(n) not in known):
+            sheet.problems.add(
+                f"has a column {quoted(extra)} that the folder's first file lacks. "
+                f"List the columns to read in {sheet.section}.values."
+            )
         has_ids = sheet.has(sheet.settings.id) or not (in_folder or named)
         read_trends(sheet, timeline, columns, None if has_ids else owner())
 
