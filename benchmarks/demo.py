@@ -31,7 +31,8 @@ def recovery(study):
     is_first = pl.col("family").is_first_distinct()
     for row in ranked.filter(is_first | (pl.col("family") == "xgboost")).to_dicts():
         print(
-            f"{row['rank']:>3} {row['model']:<36}true Brier {row['everyone']:.3f}, on the uncertain "
+            f"{row['rank']:>3} {row['model']:<36}true Brier {row['everyone']:.3f}, on the "
+            "uncertain "
             f"{row['uncertain']:.3f}; seen: Brier {row['brier']:.3f}, MAE {row['mae']:.3f}"
         )
 
@@ -46,7 +47,8 @@ def incidence(study):
         study.query("from incidence_digest").join(distances, on="model").rows()
     ):
         print(
-            f"{model:<24}c-index {c_index:.3f}, Brier {brier:.4f}, {distance:.3f} from the true incidence"
+            f"{model:<24}c-index {c_index:.3f}, Brier {brier:.4f}, {distance:.3f} from the "
+            "true incidence"
         )
 
 
