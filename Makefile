@@ -37,5 +37,5 @@ $(BIN)/python:
 # The tests also open a warehouse with the oldest DuckDB that users may bring.
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
-	$(INSTALL) --upgrade --target .venv/duckdb-1.4 'duckdb==1.4.*'
+	$(INSTALL) --no-deps --upgrade --target .venv/duckdb-1.4 'duckdb==1.4.*'
 	touch $@ .venv/installed

@@ -14,7 +14,8 @@ _WIDTH, _ROW, _BOX = 760, 92, 54
 
 @figure("Cohort flow", "select stage, label, patients from cohort_flow order by position")
 def cohort_flow(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
-    boxes, links, top, middle = [], [], 0.0, _WIDTH / 2
+    boxes: list[dict[str, Any]] = []
+    links, top, middle = [], 0.0, _WIDTH / 2
 
     def box(row: dict[str, Any], x: float, width: float, words: str) -> None:
         lines = textwrap.wrap(words, int(width / 6.6), max_lines=2, placeholder="...")
@@ -54,7 +55,7 @@ def cohort_flow(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
     def placed(values: list[dict[str, Any]], **fields: str) -> alt.Chart:
         ends = {channel: f"{field}:Q" for channel, field in fields.items() if channel[1:]}
         x, y = alt.X(f"{fields['x']}:Q", scale=None), alt.Y(f"{fields['y']}:Q", scale=None)
-        return alt.Chart(alt.InlineData(values)).encode(x, y, **ends)  # type: ignore[arg-type]
+        return alt.Chart(alt.InlineData(values)).encode(x, y, **ends)
 
     corners = {name: name for name in ("x", "y", "x2", "y2")}
     return alt.layer(

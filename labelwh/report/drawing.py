@@ -78,9 +78,11 @@ def base() -> alt.Chart:
 
 def tips(*fields: str, **formats: str) -> list[alt.Tooltip]:
     """Fields of text, then fields of numbers with their formats."""
-    shown = [(f"{name}:N", {}) for name in fields]
-    shown += [(f"{name}:Q", {"format": style}) for name, style in formats.items()]  # type: ignore[dict-item]
-    return [alt.Tooltip(name, title=name[:-2].replace("_", " "), **more) for name, more in shown]
+    texts = [alt.Tooltip(f"{name}:N", title=name.replace("_", " ")) for name in fields]
+    return texts + [
+        alt.Tooltip(f"{name}:Q", title=name.replace("_", " "), format=style)
+        for name, style in formats.items()
+    ]
 
 
 def in_order(rows: pl.DataFrame, column: str) -> Sequence[Any]:
@@ -98,7 +100,7 @@ def share(channel: Any, field: str, title: str | None) -> Any:
     return channel(f"{field}:Q", title=title, scale=alt.Scale(domain=[0, 1]), axis=axis)
 
 
-def calibration_plot(source: alt.Chart, predicted: str, observed: str) -> alt.LayerChart:
+def calibration_plot(source: alt.Chart, predicted: str, observed: str) -> Any:
     """Points of `predicted` and `observed`, around the line on which they would agree."""
     points = source.encode(
         share(alt.X, "predicted", predicted),
@@ -118,7 +120,7 @@ def diagonal(source: alt.Chart) -> alt.Chart:
     return line.encode(x=alt.datum(0), y=alt.datum(0), x2=alt.datum(1), y2=alt.datum(1))
 
 
-def heat_map(x: alt.X, y: alt.Y, value: str, style: str, domain: Sequence[float]) -> alt.LayerChart:
+def heat_map(x: alt.X, y: alt.Y, value: str, style: str, domain: Sequence[float]) -> Any:
     """Cells that say their value. It has no data of its own, so that it can be faceted."""
     cells = alt.Chart().transform_filter(f"isValid(datum.{value})").encode(x, y)
     scale = alt.Scale(scheme="cividis", domain=list(domain), nice=False)

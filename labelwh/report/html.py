@@ -49,7 +49,8 @@ def render(template: str, **context: Any) -> str:
 
 @cache
 def _vega() -> str:
-    return vl_convert.javascript_bundle(vl_version=alt.VEGALITE_VERSION.rpartition(".")[0])
+    release: Any = alt.VEGALITE_VERSION.rpartition(".")[0]
+    return vl_convert.javascript_bundle(None, release)  # type: ignore[arg-type]
 
 
 def _number(value: float | None, digits: int = 3) -> str:

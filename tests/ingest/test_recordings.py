@@ -111,6 +111,13 @@ def test_several_files_are_placed_on_the_patients_clock(tmp_path):
     assert anchored.drop_nulls()["step"].to_list() == [3, 6]
 
 
+def test_files_that_claim_the_same_time_are_refused(tmp_path):
+    for name in ("p1_a.edf", "p1_b.edf"):
+        write_edf(tmp_path / name, electrodes(60), start=datetime.datetime(2011, 1, 1))
+    with pytest.raises(Refusal, match=r"p1_b\.edf starts before p1_a\.edf ends"):
+        read(tmp_path)
+
+
 def test_a_gap_inside_a_discontinuous_file_moves_what_follows(tmp_path):
     content = (
         write_edf(tmp_path / "p1.edf", electrodes(160)).read_bytes().replace(b"EDF+C", b"EDF+D")

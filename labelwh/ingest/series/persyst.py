@@ -38,7 +38,7 @@ def _columns(sheet: Sheet, wanted: Sequence[str] | None) -> dict[str, str]:
     """By label, which stands above a trend's first column: the I numbers change with the panel."""
     labels = [cells.key(label) for label in sheet.grid.above]
     labels += [""] * (len(sheet.names) - len(labels))
-    columns = {}
+    columns: dict[str, str] = {}
     for side in SIDES:
         trends = {
             "Suppression Ratio": ["suppression"],

@@ -115,9 +115,8 @@ class Trends:
         """The seconds that are good, and long enough after a bad one for the filters to recover."""
         bad = np.hstack([self._recently_bad, bad])
         self._recently_bad = bad[:, -_SETTLING_SECONDS:]
-        return ~np.lib.stride_tricks.sliding_window_view(bad, _SETTLING_SECONDS + 1, axis=1).any(
-            axis=-1
-        )
+        windows = np.lib.stride_tricks.sliding_window_view(bad, _SETTLING_SECONDS + 1, axis=1)
+        return windows.sum(axis=-1) == 0
 
     def _suppressed(self, signals: np.ndarray) -> np.ndarray:
         """The suppressed share of each second. A run's first half second counts once it is over."""

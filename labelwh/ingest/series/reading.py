@@ -1,14 +1,16 @@
 """One table of all patients, or a folder with files for each."""
 
+import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Callable, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+from tqdm import tqdm
 
 from labelwh.errors import Refusal
 from labelwh.ingest.series import persyst, recordings
@@ -19,9 +21,14 @@ from labelwh.tables import cells, statistical
 from labelwh.tables.problems import MAX_ALIKE, Problems, quoted
 from labelwh.tables.table import Sheet, Table, open_table
 
+log = logging.getLogger(__name__)
+
 _TABLES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".xlsx", *statistical.READERS)
 # I-CARE keeps these beside each EEG record.
 _NOT_EEG = ("_ECG", "_REF", "_OTHER")
+
+# The ids that a path names.
+Named = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -41,16 +48,18 @@ def read_series(
         read_trends(sheet, timeline, value_columns(sheet, timeline), None)
         return _closed(timeline, sheet.problems)
     files = _files(source) if source.is_dir() else [source]
+    if (size := sum(file.stat().st_size for file in files if file.exists())) > 10**8:
+        log.info("Reading %.1f GB of the series %s.", size / 1e9, name)
     root = source if source.is_dir() else source.parent
     problems, columns = Problems(source.name), {}
     if not _is_recording(files[0]) and not persyst.is_export(sheet := _open(files[0], timeline)):
         columns = value_columns(sheet, timeline)
         sheet.problems.refuse_if_any()
-    groups: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+    groups: dict[Named, list[Path]] = defaultdict(list)
     for file in files:
         groups[_named_in(file.relative_to(root), timeline) or ("", str(file))].append(file)
 
-    def read(named: tuple[str, ...]) -> str:
+    def read(named: Named) -> str:
         try:
             _read_group(
                 groups[named], named if named[0] else (), timeline, columns, source.is_dir()
@@ -59,16 +68,26 @@ def read_series(
             return str(refusal)
         return ""
 
-    cores = ThreadPoolExecutor(os.cpu_count())
-    try:
-        refusals = list(dict.fromkeys(filter(None, cores.map(read, groups))))
-    finally:
-        cores.shutdown(cancel_futures=True)
+    refusals = list(dict.fromkeys(filter(None, _on_all_cores(read, list(groups), name))))
     if more := len(refusals[MAX_ALIKE:]):
         refusals[MAX_ALIKE:] = [f"... and problems with {more:,} more patients' files."]
     if refusals:
         raise Refusal("\n".join(refusals))
     return _closed(timeline, problems)
+
+
+def _on_all_cores(read: Callable[[Named], str], groups: list[Named], name: str) -> list[str]:
+    if len(groups) == 1:
+        # Here, so that Ctrl-C need not wait for the end of one long file.
+        return [read(groups[0])]
+    cores = ThreadPoolExecutor(os.cpu_count())
+    try:
+        results = cores.map(read, groups)
+        return list(
+            tqdm(results, name, len(groups), leave=False, unit="patient", delay=3, disable=None)
+        )
+    finally:
+        cores.shutdown(cancel_futures=True)
 
 
 def _closed(timeline: Timeline, problems: Problems) -> Series:
@@ -78,7 +97,7 @@ def _closed(timeline: Timeline, problems: Problems) -> Series:
 
 def _read_group(
     files: list[Path],
-    named: tuple[str, ...],
+    named: Named,
     timeline: Timeline,
     columns: dict[str, str],
     in_folder: bool,
@@ -142,7 +161,7 @@ def _files(folder: Path) -> list[Path]:
     return found
 
 
-def _named_in(path: Path, timeline: Timeline) -> tuple[str, ...]:
+def _named_in(path: Path, timeline: Timeline) -> Named:
     """The ids that are a folder's name, or the longest that begins the file's, as in 0284_2.edf."""
     starts = [path.name[: cut.start()] for cut in re.finditer("[-_. ]", path.name)]
     by_name = [start for start in starts if start in timeline.numbers][-1:]

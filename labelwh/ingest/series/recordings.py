@@ -30,6 +30,8 @@ _MICROVOLTS = {
 }
 _EPOCHS_AT_ONCE = 12
 _MAX_RATE = 50_000
+# Clocks are not exact, and exporters repeat a few records where they cut a file.
+_OVERLAP_MILLISECONDS = 30_000
 
 
 class Channel(NamedTuple):
@@ -62,7 +64,8 @@ def read_recordings(paths: Sequence[Path], timeline: Timeline, patient: int) -> 
     for path in paths:
         with reading(path.name):
             recordings[path] = _wfdb(path) if path.suffix.lower() == ".hea" else _edf(path)
-    for path, recording in recordings.items():
+    end, earlier = -np.inf, paths[0]
+    for path, recording in sorted(recordings.items(), key=lambda item: item[1].start or 0):
         if recording.start is not None:
             starts = [each.start or 0 for each in recordings.values() if each.by_clock]
             start = recording.start - (
@@ -74,6 +77,13 @@ def read_recordings(paths: Sequence[Path], timeline: Timeline, patient: int) -> 
             raise Refusal(
                 f"{path.name} does not say when it starts. Put its date and time in its header."
             )
+        if start < end - _OVERLAP_MILLISECONDS:
+            raise Refusal(
+                f"{path.name} starts before {earlier.name} ends. Remove a copy, or correct the "
+                "start times in their headers, which anonymizing may have reset."
+            )
+        onset, begin, last = recording.stretches[-1]
+        end, earlier = start + 1000 * (onset + last - begin), path
         with reading(path.name):
             _add(recording, path.name, start, timeline, patient)
 
