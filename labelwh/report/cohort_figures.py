@@ -7,7 +7,17 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from labelwh.report.drawing import BLUE, GRAY, INK, ORANGE, base, calibration_plot, figure, tips
+from labelwh.report.drawing import (
+    BLUE,
+    GRAY,
+    INK,
+    ORANGE,
+    base,
+    calibration_plot,
+    either,
+    figure,
+    tips,
+)
 
 _WIDTH, _ROW, _BOX = 760, 92, 54
 
@@ -53,9 +63,9 @@ def cohort_flow(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
             top += _ROW
 
     def placed(values: list[dict[str, Any]], **fields: str) -> alt.Chart:
-        ends = {channel: f"{field}:Q" for channel, field in fields.items() if channel[1:]}
+        ends = [alt.X2("x2:Q"), alt.Y2("y2:Q")] * ("x2" in fields)
         x, y = alt.X(f"{fields['x']}:Q", scale=None), alt.Y(f"{fields['y']}:Q", scale=None)
-        return alt.Chart(alt.InlineData(values)).encode(x, y, **ends)
+        return alt.Chart(alt.InlineData(values)).encode(x, y, *ends)
 
     corners = {name: name for name in ("x", "y", "x2", "y2")}
     return alt.layer(
@@ -65,7 +75,7 @@ def cohort_flow(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
         .encode(alt.Fill("fill:N", scale=None)),
         placed(boxes, x="cx", y="cy")
         .mark_text(fontSize=12, lineHeight=14, color=INK)
-        .encode(text="text:N"),
+        .encode(text=alt.Text("text:N")),
     ).properties(width=_WIDTH, height=top - _ROW + _BOX)
 
 
@@ -110,7 +120,7 @@ def rater_leanings(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
                 labels=False, ticks=False
             ),
             alt.Y("leaning:Q", title="Difference from co-raters").axis(format="+~%", tickCount=5),
-            color=alt.condition("datum.leaning > 0", alt.value(BLUE), alt.value(ORANGE)),
+            color=either(alt.ColorValue, "datum.leaning > 0", BLUE, ORANGE),
             tooltip=tips(ratings=",", leaning="+.1%"),
         )
         .properties(width=340, height=200)

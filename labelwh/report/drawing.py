@@ -85,6 +85,11 @@ def tips(*fields: str, **formats: str) -> list[alt.Tooltip]:
     ]
 
 
+def either(channel: Any, test: str, if_true: object, if_false: object) -> Any:
+    """As a channel object, since Altair searches its whole schema for the meaning of a dict."""
+    return channel(if_false, condition={"test": test, "value": if_true})
+
+
 def in_order(rows: pl.DataFrame, column: str) -> Sequence[Any]:
     return rows[column].unique(maintain_order=True).to_list()
 
@@ -117,7 +122,7 @@ def calibration_plot(source: alt.Chart, predicted: str, observed: str) -> Any:
 
 def diagonal(source: alt.Chart) -> alt.Chart:
     line = source.transform_sample(1).mark_rule(color=GRAY, strokeDash=[4, 3])
-    return line.encode(x=alt.datum(0), y=alt.datum(0), x2=alt.datum(1), y2=alt.datum(1))
+    return line.encode(x=alt.XDatum(0), y=alt.YDatum(0), x2=alt.X2Datum(1), y2=alt.Y2Datum(1))
 
 
 def heat_map(x: alt.X, y: alt.Y, value: str, style: str, domain: Sequence[float]) -> Any:
@@ -129,6 +134,6 @@ def heat_map(x: alt.X, y: alt.Y, value: str, style: str, domain: Sequence[float]
         cells.mark_rect(stroke="white").encode(alt.Color(f"{value}:Q", scale=scale, legend=None)),
         cells.mark_text(fontSize=10).encode(
             alt.Text(f"{value}:Q", format=style),
-            color=alt.condition(is_dark, alt.value("white"), alt.value("black")),
+            color=either(alt.ColorValue, is_dark, "white", "black"),
         ),
     )

@@ -132,7 +132,7 @@ def case_mix(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
             tooltip=tips("cohort", "variable", training_mean=".3~f", external_mean=".3~f"),
         )
     )
-    zero = base().transform_sample(1).mark_rule(color=GRAY).encode(x=alt.datum(0))
+    zero = base().transform_sample(1).mark_rule(color=GRAY).encode(x=alt.XDatum(0))
     return (zero + points).properties(width=420, height=alt.Step(18))
 
 

@@ -15,6 +15,7 @@ from labelwh.report.drawing import (
     ROWS,
     base,
     calibration_plot,
+    either,
     figure,
     log_rate,
     share,
@@ -58,10 +59,12 @@ def cohort_bounds(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
             alt.Y2(f"{metric}_high:Q"),
             tooltip=tips(hidden_recoveries=",", **ends),
         )
-        edges = [bounds.mark_line(color=BLUE, strokeWidth=1).encode(y=f"{end}:Q") for end in ends]
+        edges = [
+            bounds.mark_line(color=BLUE, strokeWidth=1).encode(y=alt.Y(f"{end}:Q")) for end in ends
+        ]
         experts = along.transform_filter("datum.kind == 'experts'")
         point = experts.mark_circle(color=RED, size=70, opacity=1).encode(
-            y=f"{metric}:Q", tooltip=tips(hidden_recoveries=",.0f", **{metric: style})
+            y=alt.Y(f"{metric}:Q"), tooltip=tips(hidden_recoveries=",.0f", **{metric: style})
         )
         marks = [experts.mark_rule(color=RED, strokeDash=[4, 3]), point]
         layers = alt.layer(band, *edges, *marks * ("experts" in rows["kind"]))
@@ -77,7 +80,7 @@ def cohort_bounds(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
 @figure("ROC curve", "select model, fpr, tpr from roc_curves order by all", per_model=True)
 def roc(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
     curve = base().encode(log_rate("False-positive rate (log scale)"))
-    chance = curve.mark_line(color=GRAY, strokeDash=[4, 3]).encode(y="fpr:Q")
+    chance = curve.mark_line(color=GRAY, strokeDash=[4, 3]).encode(y=alt.Y("fpr:Q"))
     found = curve.mark_line(color=BLUE, interpolate="step-after").encode(
         share(alt.Y, "tpr", "Sensitivity for a poor outcome"), tooltip=tips(fpr=".2%", tpr=".1%")
     )
@@ -106,7 +109,7 @@ def net_benefit(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
         )
     )
     zero = (
-        base().transform_sample(1).mark_rule(color=GRAY, strokeDash=[4, 3]).encode(y=alt.datum(0))
+        base().transform_sample(1).mark_rule(color=GRAY, strokeDash=[4, 3]).encode(y=alt.YDatum(0))
     )
     return (zero + curve).properties(width=230, height=230)
 
@@ -139,8 +142,8 @@ def _histograms() -> Any:
             share(alt.X, "lower_end", "Predicted chance of recovery"),
             alt.X2("upper_end:Q"),
             alt.Y("share:Q", title=None).axis(format="%", tickCount=2),
-            y2=alt.datum(0),
-            color=alt.condition(is_certain, alt.value(BLUE), alt.value(ORANGE)),
+            y2=alt.Y2Datum(0),
+            color=either(alt.ColorValue, is_certain, BLUE, ORANGE),
             tooltip=tips("stratum", lower_end=".0%", upper_end=".0%", share=".1%"),
         )
     )
@@ -149,8 +152,10 @@ def _histograms() -> Any:
         .transform_sample(1)
         .encode(tooltip=tips("stratum", patients=",", mean=".1%", median=".1%"))
     )
-    median = centers.mark_rule(color=INK, strokeWidth=1.5).encode(x="median:Q")
-    mean = centers.mark_circle(color=INK, size=50, opacity=1).encode(x="mean:Q", y=alt.value(6))
+    median = centers.mark_rule(color=INK, strokeWidth=1.5).encode(x=alt.X("median:Q"))
+    mean = centers.mark_circle(color=INK, size=50, opacity=1).encode(
+        x=alt.X("mean:Q"), y=alt.YValue(6)
+    )
     header = alt.Header(labelOrient="top", labelAnchor="start", labelPadding=2)
     order = ["favorable", "unfavorable", "uncertain", "group A", "group C", "group B"]
     strata = alt.Row("stratum:N", title=None, header=header, sort=order)
@@ -176,7 +181,7 @@ def subgroups(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
     )
     estimate = alt.X("estimate:Q", title=None).scale(zero=False).axis(tickCount=4)
     layers = alt.layer(
-        lines.mark_rule(color=BLUE).encode(x="low:Q", x2="high:Q"),
+        lines.mark_rule(color=BLUE).encode(x=alt.X("low:Q"), x2=alt.X2("high:Q")),
         lines.mark_circle(color=BLUE, size=50, opacity=1).encode(estimate),
     ).properties(width=200, height=alt.Step(20))
     names = "{'auroc': 'AUROC', 'brier': 'Brier score', 'mae': 'MAE'}[datum.value]"

@@ -60,7 +60,7 @@ def _trends(rows: pl.DataFrame, study: Study) -> Any:
         alt.X("known_at:Q", title=study["time_unit"].capitalize()).axis(tickCount=6),
         tooltip=tips("trend", known_at="~g", p25=".3~f", median=".3~f", p75=".3~f"),
     )
-    band = steps.mark_area(color=BLUE, opacity=0.25).encode(y="p25:Q", y2="p75:Q")
+    band = steps.mark_area(color=BLUE, opacity=0.25).encode(y=alt.Y("p25:Q"), y2=alt.Y2("p75:Q"))
     line = steps.mark_line(color=BLUE, point=alt.OverlayMarkDef(color=BLUE, size=14))
     layers = band + line.encode(alt.Y("median:Q", title=None).axis(tickCount=3))
     panels = layers.properties(width=180, height=70)
@@ -89,9 +89,9 @@ def _band(rows: pl.DataFrame, study: Study) -> Any:
         tooltip=tips(landmark="~g", band_low=".1%", band_high=".1%", if_never_limited=".1%"),
     )
     band = moments.mark_bar(color=BLUE, opacity=0.4, size=12).encode(
-        share(alt.Y, "band_low", "Chance under continued treatment"), y2="band_high:Q"
+        share(alt.Y, "band_low", "Chance under continued treatment"), y2=alt.Y2("band_high:Q")
     )
-    points = moments.mark_circle(color="black", opacity=1).encode(y="if_never_limited:Q")
+    points = moments.mark_circle(color="black", opacity=1).encode(y=alt.Y("if_never_limited:Q"))
     return (
         (band + points)
         .properties(width=250, height=190)

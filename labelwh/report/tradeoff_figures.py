@@ -18,6 +18,7 @@ from labelwh.report.drawing import (
     ROWS,
     SKY,
     base,
+    either,
     figure,
     heat_map,
     in_order,
@@ -102,7 +103,7 @@ def mapping_sensitivity(rows: pl.DataFrame, study: Mapping[str, Any]) -> Any:
         alt.Shape("mapping:N", title=None),
         tooltip=tips("model", "mapping", mae=".3f", primary_mae=".3f"),
     )
-    return points.mark_line(color=GRAY, strokeDash=[4, 3]).encode(y="primary_mae:Q") + others
+    return points.mark_line(color=GRAY, strokeDash=[4, 3]).encode(y=alt.Y("primary_mae:Q")) + others
 
 
 def _scatter(rows: pl.DataFrame, x: str, y: str) -> Any:
@@ -131,7 +132,7 @@ def _scatter(rows: pl.DataFrame, x: str, y: str) -> Any:
             }
         )
         .mark_line(interpolate="cardinal-closed", strokeWidth=0, fillOpacity=0.12, filled=True)
-        .encode(color, detail="model:N", order="step:Q")
+        .encode(color, detail=alt.Detail("model:N"), order=alt.Order("step:Q"))
     )
     curve = placed().transform_filter("isValid(datum.mu)").mark_line(color=RED, strokeWidth=1.5)
     points = (
@@ -140,14 +141,14 @@ def _scatter(rows: pl.DataFrame, x: str, y: str) -> Any:
         .encode(
             color,
             by_family(alt.Shape, _SHAPES, "circle"),
-            size=alt.condition("datum.family == 'frontier'", alt.value(22), alt.value(52)),
+            size=either(alt.SizeValue, "datum.family == 'frontier'", 22, 52),
             tooltip=tips("model", auroc=".3f", brier=".3f", mae=".3f"),
         )
     )
-    shown = alt.condition(f"datum.model == {PICKED}", alt.value(260), alt.value(0))
+    shown = either(alt.SizeValue, f"datum.model == {PICKED}", 260, 0)
     ring = placed().mark_point(color=INK).encode(size=shown)
     layers = alt.layer(
-        ellipses, *[curve.encode(order="mu:Q")] * ("frontier" in families), ring, points
+        ellipses, *[curve.encode(order=alt.Order("mu:Q"))] * ("frontier" in families), ring, points
     )
     return layers.properties(width=400, height=360)
 
