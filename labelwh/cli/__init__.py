@@ -9,6 +9,7 @@ import click
 
 from labelwh.api import FOLDER_VARIABLE, open_study
 from labelwh.cli import models, results, study
+from labelwh.cli.options import in_folder
 from labelwh.errors import Refusal
 
 
@@ -19,7 +20,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except Refusal as refusal:
-            raise click.ClickException(str(refusal)) from refusal
+            raise click.ClickException(in_folder(str(refusal), ctx)) from refusal
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -64,6 +65,7 @@ def main(context: click.Context, warehouse: Path | None) -> None:
       labelwh -w mystudy report
     """
     log, handler = logging.getLogger("labelwh"), logging.StreamHandler(sys.stderr)
+    handler.format = lambda record: in_folder(record.getMessage(), context)  # type: ignore[method-assign]
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     context.call_on_close(lambda: log.removeHandler(handler))

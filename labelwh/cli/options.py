@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import shlex
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -22,6 +23,16 @@ tabpfn_weights = click.option(
     type=PATH,
     help=f"TabPFN's checkpoint.  [default: ${WEIGHTS_VARIABLE}, or TabPFN's cache]",
 )
+
+
+def in_folder(message: str, context: click.Context) -> str:
+    """With the user's -w in each command that the message names, so that it can be pasted."""
+    folder = context.find_root().params["warehouse"]
+    return (
+        message.replace("`labelwh ", f"`labelwh -w {shlex.quote(str(folder))} ")
+        if folder
+        else message
+    )
 
 
 def cohort(*, required: bool = False) -> Callable[[Any], Any]:

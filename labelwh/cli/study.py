@@ -50,7 +50,8 @@ def init(warehouse: Warehouse, cohort: Path | None, dictionary: Path | None) -> 
     if dictionary and not cohort:
         raise click.UsageError("--dictionary describes an export. Give that with --cohort.")
     draft = warehouse.init(cohort, dictionary)
-    click.echo(f"Drafted {draft}. Check its features and outcome, then run `labelwh ingest`.")
+    advice = "Check its features and outcome, then run `labelwh ingest --cohort FILE`."
+    click.echo(f"Drafted {draft}. {options.in_folder(advice, click.get_current_context())}")
 
 
 @click.command()

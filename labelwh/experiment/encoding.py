@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from labelwh.study.inputs import level_key
 from labelwh.study.section import Section
 
 
@@ -93,8 +94,10 @@ def _category(column: pl.Series) -> Category:
 
 
 def _positions(column: pl.Series, category: Category) -> pl.Series:
-    # Another site's file may spell a level in another case.
-    known = {level and level.casefold(): place for place, level in enumerate(category.levels)}
+    # Another site's file may spell a level in another case, or write 1 for yes.
+    is_answer = any({*category.levels} <= {*pair, None} for pair in (("yes", "no"), ("1", "0")))
+    key = level_key if is_answer else str.casefold
+    known = {level and key(level): place for place, level in enumerate(category.levels)}
     seen = column.unique()
-    places = [known.get(level and level.casefold()) for level in seen]
+    places = [known.get(level and key(level)) for level in seen]
     return column.replace_strict(seen, pl.Series(places, dtype=pl.Int32))

@@ -20,14 +20,14 @@ _TEMPLATE = Path(__file__).parents[1] / "templates" / "study.toml"
 _MOST_LEVELS = 30
 _LONGEST_LEVEL = 60
 
-# Patterns over a column's name_key.
+# Patterns over a column's `_words`.
 _IDENTIFYING = re.compile(
     r"(^|_)(mrn|ssn|nhs|dob|birth_?date|date_of_birth|(sur|first|last|full)?name|initials|address"
     r"|street|zip|zip_?code|post_?code|(tele)?phone|e_?mail|record_number|identifier)(_|$)"
 )
 _OUTCOME_LIKE = re.compile(
     r"(^|_)(outcome|cpc|mrs|gose?|dead|death|died|hospdead|mortality|surviv\w*|alive|wlst"
-    r"|withdraw\w*|discharge\w*|disposition|event|los)(_|$|\d)"
+    r"|dnr|withdraw\w*|discharge\w*|disposition|event|los)(_|$|\d)"
 )
 
 
@@ -111,6 +111,11 @@ def _drafted(sheet: Sheet, fields: Mapping[str, Field]) -> Draft:
     return draft
 
 
+def _words(name: str) -> str:
+    """`WLST?` as wlst_, and `LastName` as last_name."""
+    return re.sub(r"\W+", "_", re.sub("(?<=[a-z])(?=[A-Z][a-z])", "_", name).lower())
+
+
 def _id_column(sheet: Sheet, *, first: bool) -> str:
     named = [name for name in sheet.names if re.fullmatch(ID_NAME, cells.name_key(name))]
     named.sort(key=lambda name: cells.name_key(name) != "patient_id")
@@ -128,7 +133,11 @@ def _of_first_event(rows: Rows, name: str, draft: Draft) -> pl.Series:
 def _typed(rows: Rows, name: str, own: pl.Series, about: Field | None) -> tuple[pl.Series, str]:
     """The column as numbers or levels, and any reason to leave it out."""
     key, text, kind = cells.name_key(name), rows.text(name), about.kind if about else ""
-    if (about and about.identifies) or _IDENTIFYING.search(key) or re.fullmatch(ID_NAME, key):
+    if (
+        (about and about.identifies)
+        or _IDENTIFYING.search(_words(name))
+        or re.fullmatch(ID_NAME, key)
+    ):
         return text, "may identify the patient"
     if re.fullmatch(r"(\w+_)?complete\??", key) or key.startswith("redcap_"):
         return text, "is REDCap's own bookkeeping"
@@ -157,7 +166,7 @@ def _typed(rows: Rows, name: str, own: pl.Series, about: Field | None) -> tuple[
 
 
 def _set_outcome_apart(draft: Draft, columns: Mapping[str, pl.Series]) -> None:
-    labels = {name: c for name, c in columns.items() if _OUTCOME_LIKE.search(cells.name_key(name))}
+    labels = {name: c for name, c in columns.items() if _OUTCOME_LIKE.search(_words(name))}
     draft.left_out |= dict.fromkeys(labels, "is named like an outcome, or what follows from one")
     few = {name: column for name, column in labels.items() if column.n_unique() <= 7}
     ready = [

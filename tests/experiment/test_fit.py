@@ -122,10 +122,13 @@ def test_new_ratings_or_eeg_outdate_only_the_models_that_read_them(fitted):
 
 def test_a_changed_study_is_announced_and_fit_refuses_what_needs_an_ingest(fitted):
     edit(fitted, "rounds = 15", "rounds = 16")
-    assert "xgboost.rounds. Run `labelwh fit`" in run(fitted, "sql", "select 1").stderr
+    assert (
+        f"xgboost.rounds. Run `labelwh -w {fitted.folder.path} fit`"
+        in run(fitted, "sql", "select 1").stderr
+    )
     assert len(fitted.fit(dry_run=True).fitted) == 10
     edit(fitted, '"sex", "out', '"out')
-    assert "Run `labelwh ingest --cohort FILE`" in run(fitted, "fit", code=1).stderr
+    assert " ingest --cohort FILE`" in run(fitted, "fit", code=1).stderr
 
 
 def test_a_diverged_model_fails_alone_and_stores_nothing(ingested, monkeypatch):

@@ -72,6 +72,17 @@ def test_predict_counts_what_is_unusual_and_refuses_a_missing_feature(ingested, 
         ingested.predict("control/logistic", new.drop("age"))
 
 
+def test_another_sites_spelling_of_a_level_gives_the_same_answers(ingested):
+    ingested.train("control/logistic")
+    ours = inputs(ingested)["cohort"]
+    theirs = ours.with_columns(
+        pl.col("sex").str.to_uppercase(), (pl.col("transferred") == "yes").cast(int)
+    )
+    assert ingested.predict("control/logistic", theirs).equals(
+        ingested.predict("control/logistic", ours)
+    )
+
+
 def test_a_validation_is_scored_by_the_same_views_apart_from_the_study(fitted, tmp_path):
     given, before = inputs(fitted), fitted.query("select model, round(mae, 9) from tradeoff")
     fitted.train("forest/experts_max")

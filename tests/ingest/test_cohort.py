@@ -76,6 +76,7 @@ def registry():
             "Rhythm": random.choice(["VF", "PEA"], 120),
             "Comment": [f"seen by team {number}" for number in range(120)],
             "Days on ward": np.where(good, 20, 3) + random.random(120),
+            "WLST?": random.choice(["yes", "no"], 120),
             "Admitted": "2020-01-05",
             "Outcome": np.where(good, "Good", "It's poor"),
         }
