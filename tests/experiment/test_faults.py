@@ -144,6 +144,8 @@ def test_a_full_disk_gives_a_message_and_leaves_what_was_stored(ingested, comman
     process = start(
         ingested,
         *command,
+        # Python would leave its cached bytecode cut short.
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)),
     )
     errors = process.communicate()[1]
