@@ -90,7 +90,11 @@ def show_differences(fitted, scores):
 
 def show_seed_spread(folds, scores, seeds=8):
     """On few patients one seed's luck outweighs any bias, since a fold's networks share theirs."""
-    theirs = pl.DataFrame(scores).group_by(family=pl.col("model").str.extract("(.*)/")).mean()
+    theirs = (
+        pl.DataFrame(scores)
+        .group_by(family=pl.col("model").str.extract("(.*)/"))
+        .agg(pl.col(METRICS).mean())
+    )
     for name, family, settings in [
         ("forest", forest, ForestSettings()),
         ("neural", neural, NeuralSettings()),
