@@ -31,7 +31,7 @@ def variants(settings: TabPFNSettings) -> list[Variant]:
 def find_weights(given: Path | None, download: bool) -> Path:
     """The given checkpoint, or else the default v3 regressor in the package's cache."""
     if not find_spec("tabpfn"):
-        raise Refusal("TabPFN is an optional extra. Install it with: pip install 'labelwh[tabpfn]'")
+        raise Refusal("TabPFN is optional: install labelwh with its extra [tabpfn].")
     if given:
         if not given.is_file():
             raise Refusal(f"There is no TabPFN checkpoint at {given}. Check the path.")

@@ -30,6 +30,20 @@ def test_the_wide_form_gives_what_the_long_form_gives():
     )
 
 
+def test_ratings_are_read_from_a_redcap_repeating_instrument():
+    found = read(
+        'id = "record_id"\nrater = "reviewer"',
+        record_id=["007", "007", "007", "b"],
+        redcap_repeat_instance=[None, 1, 2, None],
+        reviewer=[None, "r1", "r2", None],
+        category=[None, 2, 5, None],
+    )
+    assert found.select("patient_id", "rater_id", "category").rows() == [
+        ("007", "r1", 2),
+        ("007", "r2", 5),
+    ]
+
+
 def test_a_declared_scale_has_its_own_words():
     scale = (
         'scale = [0.01, 0.5, 1]\nlabels = ["none", "some", "good"]\nmapping = "own"\n'
