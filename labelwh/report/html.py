@@ -22,7 +22,8 @@ _UNDEFINED = "\N{EN DASH}"
 
 def embedded(figure: Figure, rows: pl.DataFrame, study: Mapping[str, Any]) -> dict[str, Any]:
     """What the page's script needs to draw a figure."""
-    short = rows.with_columns(pl.col(pl.Float64).round_sig_figs(5))
+    # Enough digits that rounding again, for a label, gives what the views give.
+    short = rows.with_columns(pl.col(pl.Float64).round_sig_figs(10))
     return {
         "title": figure.title,
         "spec": figure.chart(rows, study, None).to_dict(validate=False),

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from labelwh import open_study
+from labelwh.experiment.packing import unpack
 from labelwh.store.connection import reading
 from tests.studies import LABELWH, answers, inputs, run, same_answers, start
 
@@ -68,7 +69,10 @@ def test_a_stopped_fit_leaves_no_worker_and_resumes_to_the_same_answers(ingested
     assert fit.returncode
     wait_for(lambda: not members(fit.pid))
     assert holds_whole_runs(ingested)
-    assert "in 27 tasks" not in run(ingested, "fit", *MODELS, "--jobs", 1).stderr
+    # A fold that is fitted again would not take the very same time.
+    finished = {unpack(path.read_bytes())[1]["seconds"] for path in spooled(ingested)}
+    run(ingested, "fit", *MODELS, "--jobs", 1)
+    assert finished <= set(ingested.query("select seconds from fits")["seconds"])
     assert same_answers(answers(ingested), answers(fitted, FITTED))
     assert not spooled(ingested)
 
