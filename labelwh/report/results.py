@@ -20,11 +20,11 @@ class Results:
     def __init__(self, connection: DuckDBPyConnection) -> None:
         self._plain = self._own = connection
         self._frames: dict[str, pl.DataFrame] = {}
+        self._validated = bool(connection.sql("from stored.validations").fetchall())
+        studies = self.select("from snapshots")
         # A site that only validates a colleague's model has no cohort of its own.
-        studies = self.select("""
-            from (from main.snapshots union all from external.snapshots)
-            order by external_name nulls first
-        """)
+        if studies.is_empty():
+            studies = self.select("from external.snapshots order by external_name")
         if studies.is_empty():
             raise Refusal("There is nothing to report yet. Run `labelwh ingest --cohort FILE`.")
         self.study: dict[str, Any] = studies.row(0, named=True)
@@ -38,6 +38,9 @@ class Results:
             self._own.execute(f"create temporary table {view} as from main.{view}")
 
     def select(self, query: str) -> pl.DataFrame:
+        # Merely planning a query over the empty schema takes a twentieth of a second.
+        if "external." in query and not self._validated:
+            return pl.DataFrame()
         if query not in self._frames:
             connection = self._plain if "external." in query else self._own
             self._frames[query] = connection.sql(query).pl().cast({pl.Decimal: pl.Float64})
