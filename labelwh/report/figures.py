@@ -13,7 +13,7 @@ from labelwh.experiment.plan import unknown_model
 from labelwh.export import csv_bytes
 from labelwh.files import owner_only, write_private
 
-# Importing these declares their figures, in the report's order.
+# Importing these declares their figures.
 from labelwh.report import cohort_figures, dynamic_figures, model_figures, tradeoff_figures  # noqa: F401
 from labelwh.report.drawing import FIGURES, ROWS, Figure
 from labelwh.report.results import Results

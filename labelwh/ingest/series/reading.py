@@ -124,8 +124,8 @@ def _read_group(
         if (patient := owner()) >= 0:
             persyst.read_exports(sheets, timeline, patient)
         return
+    known = set(map(cells.name_key, columns))
     for sheet in sheets:
-        known = set(map(cells.name_key, columns))
         for extra in (n for n in value_columns(sheet, timeline) if cells.name_key(n) not in known):
             sheet.problems.add(
                 f"has a column {quoted(extra)} that the folder's first file lacks. "

@@ -19,7 +19,7 @@ _EXCLUDED, _STRANGER = -1, -2
 
 
 class Timeline:
-    """Any thread may add samples. Times are milliseconds: since time zero, or since 1970."""
+    """Any thread may add samples. Their times are milliseconds since the patient's time zero."""
 
     def __init__(self, name: str, study: Study, patients: pl.DataFrame, excluded: Set[str]) -> None:
         self.name, self.study, self.patients = name, study, patients
@@ -53,12 +53,11 @@ class Timeline:
             return None
         zeros = np.where(patients < 0, 0, self._zeros[patients.clip(0)])
         if (lacking := patients[np.isnan(zeros) & (self._ends[patients.clip(0)] > 0)]).size:
+            patient = quoted(self.patients["patient_id"][int(lacking[0])])
             raise Refusal(
-                f"The series {self.name} is timed by the clock, and patient "
-                f"{quoted(self.patients['patient_id'][int(lacking[0])])} has no date and "
-                "time in the "
-                f'cohort\'s column {column}. Fill it in, or set cohort.time_zero = "" if each '
-                "patient's first recording starts at time zero."
+                f"The series {self.name} is timed by the clock, and patient {patient} has no date "
+                f"and time in the cohort's column {column}. Fill it in, or set "
+                'cohort.time_zero = "" if each patient\'s first recording starts at time zero.'
             )
         if self.patients["time_zero"].str.ends_with("Z").any() != zoned:
             raise Refusal(
@@ -143,9 +142,8 @@ class Timeline:
         if outside:
             unit = self.study.series_settings(self.name).unit or self.study.time.unit
             problems.add(
-                f"{outside:,} of its {counted(kept + outside, 'sample')} fall before time "
-                "zero or after "
-                f"the patient's event. Are its times in {unit}? If not, set "
+                f"{outside:,} of its {counted(kept + outside, 'sample')} fall before time zero or "
+                f"after the patient's event. Are its times in {unit}? If not, set "
                 f"series.{self.name}.unit."
             )
         else:
